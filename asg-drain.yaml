@@ -1,0 +1,13 @@
+# yaml-language-server: $schema=./asg-drain.schema.json
+
+# Tag an Auto Scaling group asg-drain:workload=api to give it this workload.
+workloads:
+  api:
+    preset: http
+    service: api # the systemd unit
+    port: 8080
+    deadline: 10m
+    defaultResult: continue
+    # An app with drain endpoints can also have its background work waited for:
+    # stopAdmission: { post: /internal/drain }
+    # activeWork: { get: /internal/active-requests }

@@ -1,0 +1,35 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import ts from 'typescript-eslint';
+
+/** Imports run one way: each folder may not import those named beside it. */
+const forbidden = {
+  rehearsal: ['cli'],
+  infra: ['cli', 'rehearsal'],
+  'ssm-documents': ['cli', 'rehearsal', 'infra', 'lambdas/aws', 'lambdas/steps'],
+  lambdas: ['cli', 'rehearsal', 'infra', 'ssm-documents'],
+  'lambdas/core': ['cli', 'rehearsal', 'infra', 'ssm-documents', 'aws', 'steps'],
+  drainable: ['cli', 'rehearsal', 'infra', 'ssm-documents', 'lambdas'],
+};
+
+export default defineConfig(
+  { ignores: ['dist', 'cdk.out', 'coverage', '.cache'] },
+  js.configs.recommended,
+  ts.configs.recommended,
+  { files: ['**/*.{js,mjs,cjs}'], rules: { 'no-undef': 'off', '@typescript-eslint/no-require-imports': 'off' } },
+  {
+    files: ['{cli,drainable,infra,lambdas,rehearsal,ssm-documents}/**/*.ts'],
+    extends: [ts.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+  },
+  { files: ['test/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
+  Object.entries(forbidden).map(([folder, others]) => ({
+    files: [`${folder}/**/*.ts`],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        { patterns: [{ regex: `^(\\.\\./)+(${others.join('|')})(/|$)`, message: 'Imports run one way.' }] },
+      ],
+    },
+  })),
+);

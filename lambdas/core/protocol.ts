@@ -1,0 +1,101 @@
+/** What the coordinator tells a drain document, and what the document answers. Times are epoch milliseconds. */
+
+/**
+ * - `stop`: stop the app at the end, whatever came before.
+ * - `keep`: after any step that is not `ok`, skip Checkpoint, Stop and FlushLogs, and never kill.
+ * - `watch`: change nothing, only wait for idle. For an instance that will serve again.
+ */
+export type Mode = 'stop' | 'keep' | 'watch';
+
+export interface Order {
+  readonly instanceId: string;
+  /** The drain's start time, so that a later drain of the same instance has a higher number. */
+  readonly drain: number;
+  readonly fence: number;
+  readonly mode: Mode;
+  /** Traffic may arrive until then. */
+  readonly settleUntil: number;
+  /** The wait for running work ends then. */
+  readonly workUntil: number;
+  /** Checkpoint, Stop and FlushLogs end by then. A command that starts later does nothing. */
+  readonly finishBy: number;
+  /** A command that is still waiting then reports and returns. One that starts later still samples once. */
+  readonly sliceUntil: number;
+}
+
+/** A document's only parameter: orders for up to 50 instances, each of which picks its own. */
+export const ORDERS_PARAMETER = 'orders';
+const ORDER_PATTERN = 'i-[0-9a-f]{8,17}:[0-9]{1,15}:[0-9]{1,9}:(stop|keep|watch)(:[0-9]{1,15}){4}';
+export const ORDERS_PATTERN = `^${ORDER_PATTERN}(,${ORDER_PATTERN})*$`;
+
+export function formatOrders(orders: readonly Order[]): string {
+  return orders
+    .map((o) =>
+      [o.instanceId, o.drain, o.fence, o.mode, o.settleUntil, o.workUntil, o.finishBy, o.sliceUntil].join(':'),
+    )
+    .join(',');
+}
+
+/**
+ * - `waiting`: the slice ended first.
+ * - `expired`: `workUntil` came while traffic could still arrive or work was counted.
+ * - `failed`: includes a wait that ended with nothing proved.
+ */
+const STATUSES = ['ok', 'waiting', 'expired', 'failed', 'skipped'] as const;
+export type StepStatus = (typeof STATUSES)[number];
+
+export interface StepResult {
+  readonly name: string;
+  readonly status: StepStatus;
+  readonly startedAt: number;
+  readonly endedAt?: number;
+  readonly detail?: string;
+}
+
+/** A time and the active work then, or null where it was unknown. */
+export type Sample = readonly [at: number, count: number | null];
+
+export interface Report {
+  readonly steps: readonly StepResult[];
+  readonly samples: readonly Sample[];
+  readonly version?: string;
+  /** No step is left to run. */
+  readonly finished: boolean;
+}
+
+const STEP_LINE = new RegExp(`^step (\\S+) (${STATUSES.join('|')}) (\\d+) (\\d+)(?: (.*))?$`);
+
+/**
+ * Reads the output of a command's steps. Every line starts with its drain's number and ends with a newline:
+ *
+ *     DRAIN step NAME STATUS START END [DETAIL]
+ *     DRAIN sample TIME COUNT|?
+ *     DRAIN version TEXT
+ *     DRAIN finished
+ *
+ * A step that ended in an earlier command prints its result again, so that any one report is whole.
+ */
+export function parseReport(drain: number, outputs: readonly string[]): Report {
+  const prefix = `${drain} `;
+  const lines = outputs
+    // SSM cuts long output anywhere, so a last line without its newline is not to be trusted.
+    .flatMap((output) => output.split('\n').slice(0, -1))
+    .filter((line) => line.startsWith(prefix))
+    .map((line) => line.slice(prefix.length));
+  const matching = (pattern: RegExp) => lines.map((line) => pattern.exec(line)).filter((match) => match !== null);
+  return {
+    steps: matching(STEP_LINE).map(([, name = '', status, start, end, detail]) => ({
+      name,
+      status: status as StepStatus,
+      startedAt: Number(start),
+      endedAt: status === 'waiting' ? undefined : Number(end),
+      detail: detail || undefined,
+    })),
+    samples: matching(/^sample (\d+) (\d+|\?)$/).map(([, at, count]) => [
+      Number(at),
+      count === '?' ? null : Number(count),
+    ]),
+    version: matching(/^version (.+)$/)[0]?.[1],
+    finished: lines.includes('finished'),
+  };
+}

@@ -1,0 +1,28 @@
+/** What the local cloud needs from an instance: real processes in a game day, a model on the virtual clock. */
+
+export interface ShellStep {
+  readonly name: string;
+  /** The step's lines, with the command's parameters pasted in as the SSM agent does. */
+  readonly script: string;
+  readonly timeoutSeconds: number;
+}
+
+export interface ShellResult {
+  /** 137 when the step was killed at its timeout. */
+  readonly exitCode: number;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+/** One delivery of one command. */
+export interface Delivery {
+  readonly documentName: string;
+  readonly parameters: Readonly<Record<string, string>>;
+}
+
+export interface Machine {
+  /** Runs one `aws:runShellScript` step. Several deliveries may be running at once. */
+  runStep(step: ShellStep, delivery: Delivery): Promise<ShellResult>;
+  /** EC2 shuts the instance down: whatever still runs gets SIGTERM, a grace period, then SIGKILL. */
+  shutDown(): Promise<void>;
+}
