@@ -1,0 +1,82 @@
+import { ConfigError, describeValue, type Problem } from './config/problems';
+import { resolveWorkload } from './config/resolve';
+import { ANCHOR_KEY, MAX_WORKLOADS, WORKLOAD_NAME } from './config/schema';
+import { unknownKey } from './config/settings';
+import type { Workload } from './workload';
+
+export { ConfigError, type Problem } from './config/problems';
+export type { WorkloadProps } from './config/schema';
+
+const EXAMPLE = '{ service: api, port: 8080 }';
+
+function isMap(value: unknown): value is Record<string, unknown> {
+  return Object.prototype.toString.call(value) === '[object Object]';
+}
+
+function nameProblems(name: string, names: readonly string[]): Problem[] {
+  const refuse = (message: string, fix: string) => [{ path: [], message, fix }];
+  if (!WORKLOAD_NAME.test(name)) {
+    return refuse(
+      'cannot name a workload',
+      'Use 1 to 64 letters, digits, _ . or -, known before deploy: the name goes into tags and ids.',
+    );
+  }
+  if (name === '__proto__') return refuse('is a name that JavaScript reserves', 'Choose another.');
+  const first = names.find((other) => other.toLowerCase() === name.toLowerCase());
+  return first === name ? [] : refuse(`differs from ${first} only in letter case`, 'Rename one of them.');
+}
+
+function listProblem(workloads: unknown): Problem | undefined {
+  const path = ['workloads'];
+  const fix = `Name each workload, as in workloads: { api: ${EXAMPLE} }.`;
+  if (workloads === undefined) return { path, message: 'is missing', fix };
+  if (!isMap(workloads)) return { path, message: 'is not a map', found: describeValue(workloads), fix };
+  const count = Object.keys(workloads).length;
+  if (count === 0) return { path, message: 'is empty', fix };
+  if (count <= MAX_WORKLOADS) return undefined;
+  return {
+    path,
+    message: `holds more than the ${MAX_WORKLOADS} that fit one stack`,
+    found: String(count),
+    fix: 'Let groups that drain alike share a workload.',
+  };
+}
+
+/** The workloads that are sound, and all that is wrong with the others. */
+export function inspectWorkloads(input: unknown): { workloads: Workload[]; problems: Problem[] } {
+  const root = isMap(input) ? input : {};
+  const strays = Object.keys(root).filter((key) => key !== 'workloads' && !ANCHOR_KEY.test(key));
+  const problems = [strays.map((key) => unknownKey([], key, ['workloads', 'x-NAME']))];
+  const workloads: Workload[] = [];
+  const badList = listProblem(root.workloads);
+  if (badList) return { workloads, problems: [...problems.flat(), badList] };
+
+  const written = root.workloads as Record<string, unknown>;
+  for (const [name, settings] of Object.entries(written)) {
+    const resolved = isMap(settings) ? resolveWorkload(name, settings) : undefined;
+    const own = [
+      ...nameProblems(name, Object.keys(written)),
+      ...(resolved?.problems ?? [
+        {
+          path: [],
+          message: 'is not a map',
+          found: describeValue(settings),
+          fix: `Give the workload its keys, as in ${EXAMPLE}.`,
+        },
+      ]),
+    ];
+    if (resolved && own.length === 0) workloads.push(resolved.workload);
+    problems.push(own.map((problem) => ({ ...problem, path: ['workloads', name, ...problem.path] })));
+  }
+  return { workloads, problems: problems.flat() };
+}
+
+/**
+ * Reads `{ workloads: { NAME: {...} } }`, from the YAML file or the construct's props, and fills in every default.
+ * @throws ConfigError with all the problems at once.
+ */
+export function parseWorkloads(input: unknown): Workload[] {
+  const { workloads, problems } = inspectWorkloads(input);
+  if (problems.length > 0) throw new ConfigError(problems);
+  return workloads;
+}

@@ -1,0 +1,75 @@
+/** Names and commands. Shell characters are welcome, since the renderer quotes them: only what cannot work is refused. */
+import { matching, reference, Refusal, text } from './values';
+
+const HIDDEN = new Refusal('holds a control or invisible character', 'Remove it.');
+const hasHidden = (typed: string) => /[\p{Cc}\p{Cf}\p{Cs}]/u.test(typed);
+
+export const unitName = text((unit) => {
+  if (hasHidden(unit)) return HIDDEN;
+  if (unit.startsWith('-')) return new Refusal('would be read as an option', 'Name a unit that does not start with -.');
+  if (/[*?[]/.test(unit))
+    return new Refusal('is a pattern, which systemctl would expand', 'Name one unit, without * ? or [.');
+  return unit.length > 255 ? new Refusal('is too long for systemd', 'Use at most 255 characters.') : unit;
+});
+
+export const urlPath = text(
+  (path) => {
+    if (hasHidden(path)) return HIDDEN;
+    if (path.startsWith('/')) return path;
+    return new Refusal(
+      'does not start with /',
+      "Give the path alone, as in /internal/drain: it is asked on the workload's port.",
+    );
+  },
+  { pattern: '^/' },
+);
+
+export const command = text((script) => (/[^\P{Cc}\t\n]/u.test(script) ? HIDDEN : script));
+
+const SIGNALS = 'TERM INT QUIT HUP USR1 USR2 WINCH TSTP TTIN TTOU CONT ALRM ABRT URG PWR'.split(' ');
+
+export const signalName = text(
+  (typed) => {
+    const signal = typed.toUpperCase().replace(/^SIG/, '');
+    if (SIGNALS.includes(signal)) return signal;
+    const fault = ['KILL', 'STOP'].includes(signal)
+      ? 'cannot be caught, so the app could not act on it'
+      : 'is not a signal that an app can be sent';
+    return new Refusal(fault, `Use one of ${SIGNALS.join(', ')}.`);
+  },
+  { enum: SIGNALS.flatMap((signal) => [signal, `SIG${signal}`]) },
+);
+
+export const jsonField = text((field) => {
+  if (hasHidden(field)) return HIDDEN;
+  if (!field.split('.').includes('') && !/^\$\.|\[\d*\]/.test(field)) return field;
+  return new Refusal('is not a dotted path', 'Join the keys with single dots, as in requests.active.');
+});
+
+const LABEL = '[a-zA-Z_]\\w* *= *"[^"\\\\\\x00-\\x1f]*"';
+
+export const metricSelector = matching(
+  new RegExp(`^[a-zA-Z_:][\\w:]*(\\{ *${LABEL}( *, *${LABEL})* *\\})?$`),
+  new Refusal(
+    'is not a Prometheus metric',
+    'Give its name, with exact labels if any, as in http_requests_in_flight{handler="api"}.',
+  ),
+);
+
+export const tagKey = text((key) => {
+  if (hasHidden(key)) return HIDDEN;
+  return key.length > 128 ? new Refusal('is too long for a tag key', 'Use at most 128 characters.') : key;
+});
+
+export const targetGroupArn = reference(
+  /^arn:aws[a-z-]*:elasticloadbalancing:[a-z0-9-]+:\d{12}:targetgroup\/[A-Za-z0-9-]{1,32}\/[0-9a-z]+$/,
+  new Refusal(
+    'is not the ARN of a target group',
+    'Use arn:aws:elasticloadbalancing:REGION:ACCOUNT:targetgroup/NAME/ID.',
+  ),
+);
+
+export const classicLoadBalancerName = reference(
+  /^[A-Za-z0-9][A-Za-z0-9-]{0,31}$/,
+  new Refusal('is not the name of a Classic load balancer', 'Use its name: up to 32 letters, digits and hyphens.'),
+);

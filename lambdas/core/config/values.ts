@@ -1,0 +1,112 @@
+/** The kinds of value that a key can hold. Each reads what people type, and says how to mend what it cannot. */
+import { z } from 'zod';
+import { DURATION_PATTERN, parseDuration, spellDuration } from './duration';
+import { describeValue, suggest } from './problems';
+
+export class Refusal {
+  constructor(
+    readonly message: string,
+    readonly fix: string,
+    readonly found?: string,
+  ) {}
+}
+
+/** Text with a unit, such as `90s` or `1h30m`, or a CDK `Duration`. */
+export type DurationInput = string | { toSeconds(): number };
+
+const TOKEN = new Refusal(
+  'is a CDK token, whose value is known only at deploy',
+  'Give a literal value: only targetGroups and classicLoadBalancers take tokens.',
+);
+
+/** The CDK encodes a token as a marked string, or as a number near -1.888e289. */
+export function isToken(input: unknown): boolean {
+  return typeof input === 'number'
+    ? input < -1e289 && input > -2e289
+    : typeof input === 'string' && /[$#]\{Token\[/.test(input);
+}
+
+/** `jsonSchema` tells editors the ordinary spelling of what `read` accepts. */
+function value<Input, Output>(jsonSchema: z.GlobalMeta, read: (input: unknown) => Output | Refusal) {
+  return z
+    .custom<Input>()
+    .meta(jsonSchema)
+    .transform((input, context): Output => {
+      const result = input === null ? new Refusal('has no value', 'Give it one, or remove it.') : read(input);
+      if (!(result instanceof Refusal)) return result;
+      context.addIssue({ code: 'custom', message: result.message, params: { refusal: result } });
+      return z.NEVER;
+    });
+}
+
+function secondsOf(input: unknown): number | undefined {
+  if (typeof input === 'string') return parseDuration(input);
+  const duration = input as { toSeconds?: (options: { integral: boolean }) => number };
+  return typeof duration.toSeconds === 'function' ? duration.toSeconds({ integral: false }) : undefined;
+}
+
+export function duration(minSeconds: number, maxSeconds: number) {
+  const range = `Use ${spellDuration(minSeconds)} to ${spellDuration(maxSeconds)}.`;
+  return value<DurationInput, number>({ type: 'string', pattern: DURATION_PATTERN }, (input) => {
+    if (isToken(input) || (input as { isUnresolved?: () => boolean }).isUnresolved?.call?.(input)) return TOKEN;
+    const seconds = secondsOf(input);
+    if (seconds === undefined) {
+      const bare = /^"?\s*(\d+(?:\.\d+)?)\s*"?$/.exec(describeValue(input))?.[1];
+      return bare === undefined
+        ? new Refusal('is not a duration', 'Give each number a unit, as in 90s, 10 min, 1h30m or 1.5h.')
+        : new Refusal('needs a unit', `Write ${bare}s for seconds or ${bare}m for minutes.`);
+    }
+    const found = typeof input === 'string' ? undefined : `${seconds}s`;
+    if (seconds < minSeconds) return new Refusal('is too short', range, found);
+    if (seconds > maxSeconds) return new Refusal('is too long', range, found);
+    if (Number.isInteger(seconds)) return seconds;
+    return new Refusal('is not a whole number of seconds', `Write ${spellDuration(Math.ceil(seconds))}.`, found);
+  });
+}
+
+export function wholeNumber(minimum: number, maximum: number) {
+  return value<number, number>({ type: ['integer', 'string'], pattern: '^\\d+$', minimum, maximum }, (input) => {
+    if (isToken(input)) return TOKEN;
+    const number = typeof input === 'string' && /^\s*\d+(\.0+)?\s*$/.test(input) ? Number(input) : input;
+    if (typeof number === 'number' && Number.isInteger(number) && number >= minimum && number <= maximum) return number;
+    return new Refusal(`is not a whole number from ${minimum} to ${maximum}`, 'Write one, in digits alone.');
+  });
+}
+
+/** Text without the spaces around it. */
+export function text<Output = string, Input extends string = string>(
+  read: (trimmed: string) => Output | Refusal,
+  jsonSchema: z.GlobalMeta = {},
+) {
+  return value<Input, Output>({ type: 'string', ...jsonSchema }, (input) => {
+    if (isToken(input)) return TOKEN;
+    if (typeof input !== 'string') return new Refusal('is not text', 'Write it as one string, in quotes.');
+    return input.trim() === '' ? new Refusal('is empty', 'Give it a value, or remove it.') : read(input.trim());
+  });
+}
+
+export function matching(pattern: RegExp, refusal: Refusal) {
+  return text((trimmed) => (pattern.test(trimmed) ? trimmed : refusal), { pattern: pattern.source });
+}
+
+/** As `matching`, for a resource that the same CDK app may create. */
+export function reference(pattern: RegExp, refusal: Refusal) {
+  return value<string, string>({ type: 'string', pattern: pattern.source }, (input) =>
+    typeof input === 'string' && (isToken(input) || pattern.test(input.trim())) ? input.trim() : refusal,
+  );
+}
+
+/** One of `words`, in any letter case. */
+export function choice<const Word extends string>(words: readonly Word[], notSupportedYet: readonly string[]) {
+  const allowed = `Use ${words.join(' or ')}.`;
+  return text<Word, Word>(
+    (trimmed) => {
+      const typed = trimmed.toLowerCase();
+      if (notSupportedYet.includes(typed)) return new Refusal('is not supported yet', allowed);
+      const meant = suggest(typed, words);
+      const fix = meant ? `Did you mean ${meant}?` : allowed;
+      return words.find((word) => word === typed) ?? new Refusal('is not one of the choices', fix);
+    },
+    { enum: words.filter((word) => !notSupportedYet.includes(word)) },
+  );
+}
