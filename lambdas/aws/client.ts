@@ -1,0 +1,44 @@
+import type { SSMClient } from '@aws-sdk/client-ssm';
+
+export type ClientConfig = Record<string, unknown>;
+
+/** A call that hangs must fail in time for its step to record why. */
+const DEFAULTS = {
+  requestHandler: { connectionTimeout: 2_000, requestTimeout: 5_000, throwOnRequestTimeout: true },
+  cacheMiddleware: true,
+};
+
+/** Builds a client on first use. Its errors carry `operation`, such as `ssm:SendCommand`. */
+export function lazyClient<Client>(
+  Class: new (config: ClientConfig) => Client,
+  service: string,
+  config: ClientConfig,
+): () => Client {
+  let client: Client | undefined;
+  const build = () => {
+    const built = new Class({ ...DEFAULTS, ...config });
+    (built as SSMClient).middlewareStack.add(
+      (next, { commandName = '' }) =>
+        (args) =>
+          next(args).catch((error: Error) => {
+            throw Object.assign(error, { operation: `${service}:${commandName.replace(/Command$/, '')}` });
+          }),
+      { step: 'initialize' },
+    );
+    return built;
+  };
+  return () => (client ??= build());
+}
+
+/** Every item of every page. A page may be empty and still have a successor. */
+export async function collect<Page, Item>(
+  pages: AsyncIterable<Page>,
+  itemsOf: (page: Page) => Item[] | undefined,
+): Promise<Item[]> {
+  const items: Item[] = [];
+  for await (const page of pages) items.push(...(itemsOf(page) ?? []));
+  return items;
+}
+
+export const tagsOf = (tags: { Key?: string; Value?: string }[] = []) =>
+  new Map(tags.map(({ Key = '', Value = '' }) => [Key, Value]));

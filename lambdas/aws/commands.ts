@@ -1,0 +1,66 @@
+import {
+  SSMClient,
+  SendCommandCommand,
+  paginateDescribeInstanceInformation,
+  paginateListCommandInvocations,
+} from '@aws-sdk/client-ssm';
+import { ENDED_COMMAND_STATUSES } from '../core/lifecycle';
+import { ORDERS_PARAMETER, formatOrders, type Order } from '../core/protocol';
+import { clamp, secondsUntil } from '../core/schedule';
+import { collect, lazyClient, type ClientConfig } from './client';
+
+export interface Invocation {
+  readonly ended: boolean;
+  readonly status: string;
+  /** What each step wrote to stdout. */
+  readonly outputs: readonly string[];
+}
+
+// The agent appends a step's stderr to its stdout after this line. Users' commands write there.
+const STDERR_MARK = '----------ERROR-------';
+
+export function commandsApi(config: ClientConfig) {
+  const client = lazyClient(SSMClient, 'ssm', config);
+  return {
+    async send(document: string, order: Order, comment: string): Promise<string> {
+      const { Command } = await client().send(
+        new SendCommandCommand({
+          DocumentName: document,
+          InstanceIds: [order.instanceId],
+          Parameters: { [ORDERS_PARAMETER]: [formatOrders([order])] },
+          // Another command follows when this one's slice is over, so it need not wait much longer for the agent.
+          TimeoutSeconds: clamp(2 * secondsUntil(order.sliceUntil, Date.now()), 120, 3600),
+          Comment: comment,
+        }),
+      );
+      if (!Command?.CommandId) throw new Error('SSM gave no command id');
+      return Command.CommandId;
+    },
+
+    /** Undefined for a moment after sending, as SSM's reads are eventually consistent. */
+    async read(commandId: string, instanceId: string): Promise<Invocation | undefined> {
+      const pages = paginateListCommandInvocations(
+        { client: client() },
+        { CommandId: commandId, InstanceId: instanceId, Details: true },
+      );
+      const [found] = await collect(pages, (page) => page.CommandInvocations);
+      return (
+        found && {
+          ended: ENDED_COMMAND_STATUSES.includes(found.Status ?? ''),
+          status: found.StatusDetails ?? found.Status ?? '',
+          outputs: (found.CommandPlugins ?? []).map(({ Output = '' }) => Output.split(STDERR_MARK)[0] ?? ''),
+        }
+      );
+    },
+
+    async agent(instanceId: string): Promise<'online' | 'offline' | 'unregistered'> {
+      const pages = paginateDescribeInstanceInformation(
+        { client: client() },
+        { Filters: [{ Key: 'InstanceIds', Values: [instanceId] }] },
+      );
+      const [found] = await collect(pages, (page) => page.InstanceInformationList);
+      if (!found) return 'unregistered';
+      return found.PingStatus === 'Online' ? 'online' : 'offline';
+    },
+  };
+}

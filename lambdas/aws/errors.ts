@@ -1,0 +1,27 @@
+/** Whether an error has this name, and if given, a message that matches. */
+export const isError = (error: unknown, name: string, message = /(?:)/): boolean => {
+  const { name: actualName, message: actualMessage = '' } = error as Partial<Error>;
+  return actualName === name && message.test(actualMessage);
+};
+
+export const isDenied = (error: unknown) => /AccessDenied|Unauthorized/.test((error as Error).name);
+
+/** Whether a failed call certainly changed nothing: AWS turned it down, and the SDK had sent it only once. */
+export function hadNoEffect(error: unknown): boolean {
+  const { httpStatusCode = 500, attempts = 1 } =
+    (error as { $metadata?: { httpStatusCode?: number; attempts?: number } }).$metadata ?? {};
+  return httpStatusCode < 500 && attempts === 1;
+}
+
+/** One line for a record or a log, which names the call. */
+export function describeError(error: unknown): string {
+  const { name, message, operation } = error as Error & { operation?: string };
+  return operation ? `${operation}: ${name}: ${message}` : message;
+}
+
+/** For `.catch`: these errors mean that there is nothing to find or nothing left to do. */
+export const tolerate =
+  (...names: string[]) =>
+  (error: unknown): undefined => {
+    if (!names.some((name) => isError(error, name))) throw error;
+  };

@@ -1,0 +1,56 @@
+import {
+  DescribeExecutionCommand,
+  SFNClient,
+  SendTaskSuccessCommand,
+  StartExecutionCommand,
+  paginateListExecutions,
+} from '@aws-sdk/client-sfn';
+import { collect, lazyClient, type ClientConfig } from './client';
+import { tolerate } from './errors';
+
+/** What a wake hands to PollActiveWork. */
+export interface Wake {
+  /** The command whose end caused it. Without one, something else happened to the instance. */
+  readonly commandId?: string;
+}
+
+export function executionsApi(config: ClientConfig) {
+  const client = lazyClient(SFNClient, 'states', config);
+
+  async function statusOf(executionArn: string) {
+    const execution = await client()
+      .send(new DescribeExecutionCommand({ executionArn }))
+      .catch(tolerate('ExecutionDoesNotExist'));
+    return execution?.status;
+  }
+
+  return {
+    isRunning: async (executionArn: string) => (await statusOf(executionArn)) === 'RUNNING',
+
+    exists: async (stateMachineArn: string, name: string) =>
+      (await statusOf(`${stateMachineArn.replace(':stateMachine:', ':execution:')}:${name}`)) !== undefined,
+
+    async running(stateMachineArn: string): Promise<Set<string | undefined>> {
+      const pages = paginateListExecutions(
+        { client: client(), pageSize: 1000 },
+        { stateMachineArn, statusFilter: 'RUNNING' },
+      );
+      return new Set((await collect(pages, (page) => page.executions)).map(({ executionArn }) => executionArn));
+    },
+
+    /** False when an execution of that name has already ended. One that still runs counts as started. */
+    async start(stateMachineArn: string, name: string, input: object): Promise<boolean> {
+      const started = await client()
+        .send(new StartExecutionCommand({ stateMachineArn, name, input: JSON.stringify(input) }))
+        .catch(tolerate('ExecutionAlreadyExists'));
+      return started !== undefined;
+    },
+
+    /** A wait that is already over needs no wake. */
+    async wake(taskToken: string, wake: Wake) {
+      await client()
+        .send(new SendTaskSuccessCommand({ taskToken, output: JSON.stringify(wake) }))
+        .catch(tolerate('TaskTimedOut', 'TaskDoesNotExist', 'InvalidToken'));
+    },
+  };
+}

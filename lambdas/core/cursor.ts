@@ -1,0 +1,78 @@
+import type { DrainRecord, Outcome, Result } from './record';
+import { giveUpAt, heartbeatDueAt, wakeTimeoutSeconds, workUntil } from './schedule';
+
+export type Next =
+  | 'Claim'
+  | 'DeregisterTargets'
+  | 'RunDrain'
+  | 'RecordHeartbeat'
+  | 'CompleteAction'
+  | 'Ignored'
+  | 'Drained'
+  | 'NotDrained';
+
+/** What each step hands to the next, and what the console shows as a state's output. */
+export interface Cursor {
+  readonly next: Next;
+  readonly instanceId: string;
+  readonly number: number;
+  readonly fence: number;
+  /** How long RunDrain may wait for its wake. */
+  readonly waitSeconds: number;
+  readonly pauseSeconds: number;
+  /** Rounds in a row without progress. */
+  readonly failures: number;
+  readonly activeWork?: number | null;
+  readonly deadline: string;
+  /** Enough to keep the hook alive while DynamoDB cannot be read. */
+  readonly lease: Lease;
+  readonly outcome?: Outcome;
+  readonly result?: Result | null;
+  readonly cause?: string;
+}
+
+export interface Lease {
+  readonly group: string;
+  readonly dueAt: number;
+  readonly everyMs: number;
+  readonly until: number;
+}
+
+/** The step that the record calls for, heartbeats aside. */
+export function resumeAt(record: DrainRecord, now: number): Next {
+  if (record.status !== 'open') {
+    return record.outcome === 'drained' || record.outcome === 'skipped' ? 'Drained' : 'NotDrained';
+  }
+  if (record.outcome) return 'CompleteAction';
+  return record.settleUntil === undefined && now < workUntil(record) ? 'DeregisterTargets' : 'RunDrain';
+}
+
+/** RecordHeartbeat is also where a drain pauses after a failure, so that no retry loop can starve the hook. */
+export function nextStep(record: DrainRecord, failures: number, now: number): Next {
+  const step = resumeAt(record, now);
+  const waits = step === 'DeregisterTargets' || step === 'RunDrain';
+  return waits && (failures > 0 || now >= heartbeatDueAt(record)) ? 'RecordHeartbeat' : step;
+}
+
+export function cursorFor(record: DrainRecord, next: Next, failures: number, now: number, pauseSeconds = 0): Cursor {
+  return {
+    next,
+    instanceId: record.instanceId,
+    number: record.number,
+    fence: record.fence,
+    waitSeconds: wakeTimeoutSeconds(record, now + pauseSeconds * 1000),
+    pauseSeconds,
+    failures,
+    activeWork: record.samples.at(-1)?.[1],
+    deadline: new Date(record.deadlineAt).toISOString(),
+    lease: {
+      group: record.group,
+      dueAt: Math.min(heartbeatDueAt(record), record.deadlineAt),
+      everyMs: record.plan.heartbeatTimeoutSeconds * 500,
+      until: giveUpAt(record),
+    },
+    outcome: record.outcome,
+    result: record.result,
+    cause: record.cause && `${record.cause.step}: ${record.cause.message}`,
+  };
+}

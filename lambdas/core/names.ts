@@ -1,0 +1,17 @@
+/** Names that the stack, the Lambdas and users share. */
+
+/** On a group: its workload. On a target group or Classic load balancer: the workload that it sends traffic to. */
+export const WORKLOAD_TAG = 'asg-drain:workload';
+
+/** On a group whose retention policy we turned on. IAM lets us change the policy only where it stands. */
+export const RESTORE_POLICY_TAG = 'asg-drain:restore-policy';
+
+/** On a drain document: the hook name of the coordinator that owns it. */
+export const COORDINATOR_TAG = 'asg-drain:coordinator';
+
+export const HOOK_PREFIX = 'asg-drain-';
+export const METRICS_NAMESPACE = 'AsgDrain';
+export const STATUS_INDEX = 'byStatus';
+export const TERMINATE_EVENT = 'EC2 Instance-terminate Lifecycle Action';
+export const COMMAND_EVENT = 'EC2 Command Invocation Status-change Notification';
+export const INSTANCE_STATE_EVENT = 'EC2 Instance State-change Notification';

@@ -1,0 +1,151 @@
+import type { Mode, Report, Sample, StepResult } from './protocol';
+import type { Policy } from './workload';
+
+/** A workload as deployed. A drain keeps its own copy, so a later deploy cannot change it. */
+export interface Plan extends Policy {
+  readonly document: string;
+}
+
+export type Outcome = 'drained' | 'deadline' | 'failed' | 'gone' | 'skipped';
+export type Result = 'CONTINUE' | 'ABANDON';
+
+export interface Cause {
+  readonly step: string;
+  readonly message: string;
+}
+
+/** Something that went wrong on the way, whether or not the drain got past it. */
+export interface Problem extends Cause {
+  readonly lastAt: number;
+  readonly count: number;
+}
+
+export interface Verdict {
+  readonly outcome: Outcome;
+  readonly cause?: Cause;
+}
+
+export interface SentCommand {
+  readonly id: string;
+  readonly fence: number;
+  readonly sliceUntil: number;
+  readonly ended?: boolean;
+}
+
+export const RECORD_FORMAT = 1;
+
+/** One drain of one instance, as docs/records.md describes it. Times are epoch milliseconds. */
+export interface DrainRecord extends Partial<Verdict> {
+  readonly format: typeof RECORD_FORMAT;
+  readonly instanceId: string;
+  /** Counts the drains of this instance, from 1. */
+  readonly number: number;
+  readonly status: 'open' | 'closed' | 'retained';
+  readonly group: string;
+  readonly hook: string;
+  readonly plan: Plan;
+  readonly mode: Mode;
+  readonly trigger: 'hook' | 'sweep' | 'manual';
+  /** A person ended this instance after it had been retained. */
+  readonly released?: boolean;
+  readonly launchTemplateVersion?: string;
+  readonly appVersion?: string;
+
+  readonly owner: string;
+  readonly fence: number;
+  /** Counts writes. Each is conditional on it, which also guards the fence. */
+  readonly revision: number;
+
+  readonly startedAt: number;
+  readonly deadlineAt: number;
+  readonly heartbeats: number;
+  readonly lastHeartbeatAt: number;
+  /** When Auto Scaling first said that our action is not open, if it has not said otherwise since. */
+  readonly refusedAt?: number;
+
+  /** Stored before deregistering, so that a retry that finds no target left still waits. */
+  readonly settleSeconds?: number;
+  /** Set once every traffic path is closed. */
+  readonly settleUntil?: number;
+  readonly command?: SentCommand;
+  readonly taskToken?: string;
+
+  readonly steps: readonly StepResult[];
+  readonly samples: readonly Sample[];
+  readonly problems: readonly Problem[];
+
+  /** A completion call may have taken effect without our hearing of it. */
+  readonly completionSent?: boolean;
+  readonly result?: Result | null;
+  readonly endedAt?: number;
+  /** Epoch seconds, as DynamoDB's expiry needs. */
+  readonly expiresAt?: number;
+}
+
+export type Change = Partial<DrainRecord>;
+
+const KEPT_SECONDS = 90 * 86_400;
+const MAX_SAMPLES = 200;
+const MAX_PROBLEMS = 10;
+const MAX_MESSAGE_LENGTH = 500;
+
+export const correlationId = (drain: Pick<DrainRecord, 'instanceId' | 'number'>) =>
+  `${drain.instanceId}-${drain.number}`;
+
+type Known = 'instanceId' | 'number' | 'group' | 'hook' | 'plan' | 'mode' | 'trigger' | 'owner';
+
+export function newRecord(known: Pick<DrainRecord, Known> & Change, now: number): DrainRecord {
+  return {
+    format: RECORD_FORMAT,
+    status: 'open',
+    fence: 1,
+    revision: 1,
+    startedAt: now,
+    deadlineAt: now + known.plan.deadlineSeconds * 1000,
+    heartbeats: 0,
+    lastHeartbeatAt: now,
+    steps: [],
+    samples: [],
+    problems: [],
+    ...known,
+  };
+}
+
+/** The record of a retained instance never expires. */
+export function filed(retained: boolean, now: number): Change {
+  return retained
+    ? { status: 'retained', expiresAt: undefined }
+    : { status: 'closed', expiresAt: Math.ceil(now / 1000) + KEPT_SECONDS };
+}
+
+export function closed(verdict: Verdict, result: Result | null, retained: boolean, now: number): Change {
+  return { cause: undefined, ...verdict, result, endedAt: now, taskToken: undefined, ...filed(retained, now) };
+}
+
+/** A step that has ended keeps its result, whatever an older report says. */
+export function withSteps(record: DrainRecord, results: readonly StepResult[]): Change {
+  const steps = new Map(record.steps.map((step) => [step.name, step]));
+  for (const result of results) {
+    const known = steps.get(result.name);
+    if (known?.endedAt === undefined) steps.set(result.name, { ...result, startedAt: (known ?? result).startedAt });
+  }
+  return { steps: [...steps.values()] };
+}
+
+export function withReport(record: DrainRecord, report: Report): Change {
+  let samples = [...new Map([...record.samples, ...report.samples])].sort(([a], [b]) => a - b);
+  while (samples.length > MAX_SAMPLES) samples = samples.filter((_, i, all) => i % 2 === 0 || i === all.length - 1);
+  return { ...withSteps(record, report.steps), samples, appVersion: report.version ?? record.appVersion };
+}
+
+/** The latest problem comes last. */
+export function withProblems(record: DrainRecord, causes: readonly Cause[], now: number): Change {
+  let problems = record.problems;
+  for (const cause of causes) {
+    const message = cause.message.slice(0, MAX_MESSAGE_LENGTH);
+    const same = problems.find((problem) => problem.step === cause.step && problem.message === message);
+    const problem = { step: cause.step, message, lastAt: now, count: (same?.count ?? 0) + 1 };
+    problems = [...problems.filter((other) => other !== same), problem];
+  }
+  return { problems: problems.slice(-MAX_PROBLEMS) };
+}

@@ -1,0 +1,73 @@
+/** When things are due in a drain. Pure: the time is always passed in. */
+import type { Order } from './protocol';
+import type { DrainRecord } from './record';
+
+const FIRST_SLICE_MS = 60_000;
+const LONGEST_SLICE_MS = 15 * 60_000;
+const LONGEST_PAUSE_MS = 5 * 60_000;
+
+/** Auto Scaling can refuse a call on an action that is open. It does not do so twice this far apart. */
+export const REFUSAL_GAP_MS = 10_000;
+
+export const clamp = (value: number, low: number, high: number) => Math.max(low, Math.min(value, high));
+export const secondsUntil = (at: number, now: number) => Math.max(0, Math.ceil((at - now) / 1000));
+
+const hookTimeoutMs = (record: DrainRecord) => record.plan.heartbeatTimeoutSeconds * 1000;
+
+export const finishBy = (record: DrainRecord) => record.deadlineAt - record.plan.budget.completeSeconds * 1000;
+export const workUntil = (record: DrainRecord) => finishBy(record) - record.plan.budget.finishSeconds * 1000;
+
+/** Half of the last reserve is for the instance's answer to arrive, and half for completing the action. */
+export const giveUpAt = (record: DrainRecord) => (finishBy(record) + record.deadlineAt) / 2;
+
+export const hookExpiresAt = (record: DrainRecord) => record.lastHeartbeatAt + hookTimeoutMs(record);
+
+/** Even a heartbeat that could not be recorded has run out by now. */
+export const hasLapsed = (record: DrainRecord, now: number) =>
+  now > Math.max(record.deadlineAt, record.lastHeartbeatAt) + 2 * hookTimeoutMs(record);
+
+/** An instance that has its verdict and is still here is being held, and `maxHeartbeats` must not end that. */
+export function heartbeatDueAt(record: DrainRecord): number {
+  if (record.refusedAt !== undefined) return record.refusedAt + REFUSAL_GAP_MS;
+  const allowed = record.heartbeats < record.plan.maxHeartbeats || record.outcome !== undefined;
+  return allowed ? record.lastHeartbeatAt + hookTimeoutMs(record) / 2 : Infinity;
+}
+
+/** Slices grow with the drain, so that a long one costs few calls and little execution history. */
+function sliceUntil(record: DrainRecord, now: number): number {
+  const length = clamp(1.5 * (now - record.startedAt), FIRST_SLICE_MS, LONGEST_SLICE_MS);
+  return Math.round(Math.max(now, Math.min(now + length, heartbeatDueAt(record))));
+}
+
+/** Whether the command last sent should still be waiting for work on the instance. */
+export const isCommandCurrent = ({ command, fence }: DrainRecord, now: number) =>
+  command !== undefined && command.fence === fence && !command.ended && now < command.sliceUntil;
+
+/** How long RunDrain waits for its wake before it looks for itself. */
+export function wakeTimeoutSeconds(record: DrainRecord, now: number): number {
+  const graceMs = Math.min(10_000, hookTimeoutMs(record) / 6);
+  const sliceEnd = isCommandCurrent(record, now) ? record.command!.sliceUntil : sliceUntil(record, now);
+  return Math.max(1, secondsUntil(Math.min(sliceEnd + graceMs, giveUpAt(record)), now));
+}
+
+/** The pause after `failures` in a row. It doubles, and ends in time for whatever is due next. */
+export function pauseSeconds(record: DrainRecord, failures: number, now: number): number {
+  if (failures === 0) return 0;
+  const longestMs = clamp((now - record.startedAt) / 10, 15_000, LONGEST_PAUSE_MS);
+  const due = [heartbeatDueAt(record), workUntil(record), giveUpAt(record)].filter((at) => at > now);
+  return secondsUntil(Math.min(now + Math.min(500 * 2 ** failures, longestMs), ...due), now);
+}
+
+export function orderFor(record: DrainRecord, now: number): Order {
+  return {
+    instanceId: record.instanceId,
+    drain: record.startedAt,
+    fence: record.fence,
+    mode: record.mode,
+    // While a traffic path is open, traffic never settles.
+    settleUntil: record.settleUntil ?? record.deadlineAt,
+    workUntil: workUntil(record),
+    finishBy: finishBy(record),
+    sliceUntil: sliceUntil(record, now),
+  };
+}

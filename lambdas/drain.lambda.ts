@@ -1,0 +1,4 @@
+import { createDrainHandler } from './drain';
+import { createRuntime } from './runtime';
+
+export const handler = createDrainHandler(createRuntime(process.env));

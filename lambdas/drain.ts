@@ -1,0 +1,63 @@
+import { describeError, isDenied } from './aws/errors';
+import { TakenOver } from './aws/records';
+import { emit, type Runtime } from './runtime';
+import { claim } from './steps/claim';
+import { completeAction } from './steps/complete-action';
+import { createContext, type Context, type Task } from './steps/context';
+import { deregisterTargets } from './steps/deregister-targets';
+import { Drain } from './steps/drain';
+import { pollActiveWork } from './steps/poll-active-work';
+import { recordHeartbeat } from './steps/record-heartbeat';
+import { runDrain } from './steps/run-drain';
+import { wake, type WakeEvent } from './steps/wake';
+
+type Step = (context: Context, task: Task & { step: string }) => Promise<unknown>;
+
+/** Loads the drain under its fence, and leaves the cause in the record if the step throws. */
+const owning =
+  (step: (context: Context, drain: Drain, task: Task) => Promise<unknown>): Step =>
+  async (context, task) => {
+    const drain = new Drain(context, task.step, await context.records.get(task.input.Payload));
+    try {
+      return await step(context, drain, task);
+    } catch (error) {
+      if (error instanceof TakenOver) throw error;
+      drain.note(describeError(error));
+      await drain.attempt(drain.save());
+      throw error;
+    }
+  };
+
+const STEPS = {
+  Claim: claim,
+  DeregisterTargets: owning(deregisterTargets),
+  RunDrain: owning(runDrain),
+  PollActiveWork: owning(pollActiveWork),
+  RecordHeartbeat: recordHeartbeat,
+  CompleteAction: owning(completeAction),
+} satisfies Record<string, Step>;
+
+export type StepName = keyof typeof STEPS;
+
+/** One function serves every step and the wake, so that each finds it warm from the one before. */
+export function createDrainHandler(runtime: Runtime) {
+  const context = createContext(runtime);
+  return async (event: (Task & { step: StepName }) | WakeEvent): Promise<unknown> => {
+    if (!('step' in event)) return wake(context, event);
+    const startedAt = Date.now();
+    let failures = 0;
+    try {
+      return await STEPS[event.step](context, event);
+    } catch (error) {
+      if (error instanceof TakenOver) throw error;
+      failures = 1;
+      const problem = describeError(error);
+      context.logger.error('Step failed', { step: event.step, execution: event.execution, problem });
+      // The workflow does not retry a missing permission, which only a person can mend.
+      throw Object.assign(new Error(problem), { name: isDenied(error) ? 'PermissionDenied' : 'StepFailed' });
+    } finally {
+      const duration = [Date.now() - startedAt, 'Milliseconds'] as const;
+      emit(context, { StepDuration: duration, StepFailures: [failures, 'Count'] }, { Step: event.step });
+    }
+  };
+}

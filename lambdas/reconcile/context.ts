@@ -1,0 +1,40 @@
+import { documentsApi } from '../aws/documents';
+import { describeError } from '../aws/errors';
+import { executionsApi } from '../aws/executions';
+import { groupsApi } from '../aws/groups';
+import { hooksApi } from '../aws/hooks';
+import { recordsApi } from '../aws/records';
+import { registryApi } from '../aws/registry';
+import { tableApi } from '../aws/table';
+import { emit, setting, type Runtime } from '../runtime';
+
+export function createContext({ env, clientConfig, logger, metrics }: Runtime) {
+  const hook = setting(env, 'HOOK_NAME');
+  const table = tableApi(clientConfig, setting(env, 'TABLE_NAME'));
+  const groups = groupsApi(clientConfig, hook);
+  return {
+    hook,
+    stateMachineArn: setting(env, 'STATE_MACHINE_ARN'),
+    logger,
+    metrics,
+    records: recordsApi(table),
+    registry: registryApi(table),
+    groups,
+    hooks: hooksApi(groups.client, hook),
+    documents: documentsApi(clientConfig),
+    executions: executionsApi(clientConfig),
+
+    /** Trouble with one group or instance must hold up no other. The next sweep tries it again. */
+    async isolated<Value>(subject: object, work: () => Promise<Value>): Promise<Value | undefined> {
+      try {
+        return await work();
+      } catch (error) {
+        logger.error('Reconciling failed', { ...subject, problem: describeError(error) });
+        emit({ metrics }, { ReconcileFailures: [1, 'Count'] });
+        return undefined;
+      }
+    },
+  };
+}
+
+export type Context = ReturnType<typeof createContext>;

@@ -1,0 +1,80 @@
+/** The stack's custom resource: it stores each deploy's workloads, and detaches every group before a destroy. */
+import type { CloudFormationCustomResourceEvent } from 'aws-lambda';
+import pRetry from 'p-retry';
+import { describeError } from '../aws/errors';
+import type { Plan } from '../core/record';
+import type { Context } from './context';
+import { exclusively, reconcileGroups, removeDocuments } from './groups';
+
+/** Enough for a last pass and for the answer, without which CloudFormation would wait for an hour. */
+const ANSWER_RESERVE_MS = 120_000;
+
+export async function deploy(
+  context: Context,
+  event: CloudFormationCustomResourceEvent,
+  timeLeftMs: number,
+  send: typeof fetch,
+) {
+  const destroying = event.RequestType === 'Delete';
+  const patiently = {
+    forever: true,
+    minTimeout: 1000,
+    maxTimeout: 10_000,
+    maxRetryTime: timeLeftMs - ANSWER_RESERVE_MS,
+  };
+  let reason: string | undefined;
+  try {
+    const plans = destroying ? [] : (JSON.parse(event.ResourceProperties.Plans as string) as Plan[]);
+    // Retries cover a sweep that holds the lock, a new role that has not spread yet, and drains that are still open.
+    await pRetry(async () => {
+      const ran = await exclusively(context, event.RequestId, async () => {
+        await savePlans(context, plans);
+        await context.isolated({}, async () =>
+          reconcileGroups(context, await context.groups.tagged(), { eager: true }),
+        );
+        if (destroying) await finishDestroy(context);
+      });
+      if (!ran) throw new Error('The reconciler is busy. Try again.');
+    }, patiently);
+  } catch (error) {
+    reason = describeError(error);
+    context.logger.error('Deploy step failed', { request: event.RequestType, problem: reason });
+  }
+
+  const body = JSON.stringify({
+    Status: reason === undefined ? 'SUCCESS' : 'FAILED',
+    Reason: reason?.slice(0, 1000),
+    PhysicalResourceId: 'PhysicalResourceId' in event ? event.PhysicalResourceId : context.hook,
+    StackId: event.StackId,
+    RequestId: event.RequestId,
+    LogicalResourceId: event.LogicalResourceId,
+  });
+  await pRetry(
+    async () => {
+      // The URL is signed for no content type, and fetch adds one to a string.
+      const response = await send(event.ResponseURL, { method: 'PUT', body: Buffer.from(body) });
+      if (!response.ok) throw new Error(`CloudFormation answered ${response.status}`);
+    },
+    { retries: 5 },
+  );
+}
+
+async function savePlans({ registry }: Context, plans: readonly Plan[]) {
+  const before = await registry.catalogue();
+  const current = new Set(plans.map(({ document }) => document));
+  const retired = [...before.retired, ...before.plans.map(({ document }) => ({ document, at: Date.now() }))];
+  await registry.saveCatalogue({ plans, retired: retired.filter(({ document }) => !current.has(document)) });
+}
+
+async function finishDestroy(context: Context) {
+  const left = (await context.registry.attachments()).map(({ group }) => group);
+  if (left.length > 0) {
+    throw new Error(
+      `These groups are still draining, or could not be detached: ${left.slice(0, 10).join(', ')}. ` +
+        'Their drains go on. Destroy the stack again when they have ended.',
+    );
+  }
+  await removeDocuments(context, await context.registry.catalogue(), () => true);
+  if ((await context.registry.catalogue()).retired.length > 0)
+    throw new Error('Some drain documents are not deleted yet.');
+}

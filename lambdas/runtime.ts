@@ -1,0 +1,42 @@
+import { Logger } from '@aws-lambda-powertools/logger';
+import { Metrics } from '@aws-lambda-powertools/metrics';
+import type { MetricUnit } from '@aws-lambda-powertools/metrics/types';
+import type { ClientConfig } from './aws/client';
+import { METRICS_NAMESPACE } from './core/names';
+
+/** Everything that a handler takes from the place where it runs. */
+export interface Runtime {
+  readonly env: Readonly<Record<string, string | undefined>>;
+  readonly clientConfig: ClientConfig;
+  readonly fetch: typeof fetch;
+  readonly logger: Logger;
+  readonly metrics: Metrics;
+}
+
+export function createRuntime(env: Runtime['env'], clientConfig: ClientConfig = {}, send = fetch): Runtime {
+  const serviceName = setting(env, 'HOOK_NAME');
+  return {
+    env,
+    clientConfig,
+    fetch: send,
+    logger: new Logger({ serviceName }),
+    metrics: new Metrics({ serviceName, namespace: METRICS_NAMESPACE }),
+  };
+}
+
+export function setting(env: Runtime['env'], name: string): string {
+  const value = env[name];
+  if (!value) throw new Error(`The function's environment lacks ${name}. Deploy the stack again to restore it.`);
+  return value;
+}
+
+/** Publishes for the coordinator as a whole, and for one step or workload. Never by instance: that would be unbounded. */
+export function emit(
+  { metrics }: Pick<Runtime, 'metrics'>,
+  values: Record<string, readonly [number, MetricUnit]>,
+  dimension?: { Step: string } | { Workload: string },
+) {
+  if (dimension) metrics.addDimensions(dimension);
+  for (const [name, [value, unit]] of Object.entries(values)) metrics.addMetric(name, unit, value);
+  metrics.publishStoredMetrics();
+}

@@ -1,0 +1,58 @@
+import { hadNoEffect } from '../aws/errors';
+import { cursorFor, type Cursor } from '../core/cursor';
+import { withSteps, type Verdict } from '../core/record';
+import { hookExpiresAt } from '../core/schedule';
+import { gone, mustRetain, resultFor } from '../core/verdict';
+import { emit } from '../runtime';
+import type { Context, Task } from './context';
+import type { Drain } from './drain';
+import { examine } from './silence';
+
+const STEP = 'CompleteAction';
+
+/** Tells Auto Scaling the decision, and closes the record. */
+export async function completeAction(context: Context, drain: Drain, { input }: Task): Promise<Cursor> {
+  if (drain.record.status !== 'open') return drain.onward();
+  const again = () => cursorFor(drain.record, 'RecordHeartbeat', input.Payload.failures + 1, Date.now());
+  if (mustRetain(drain.record) && !(await mayAbandon(context, drain))) return again();
+
+  const startedAt = Date.now();
+  const { group, instanceId, outcome = 'failed', cause, completionSent } = drain.record;
+  const verdict: Verdict = { outcome, cause };
+  const result = resultFor(drain.record);
+  await drain.save(() => ({ completionSent: true }));
+  const answer = await context.groups.complete(group, instanceId, result).catch(async (error: unknown) => {
+    if (hadNoEffect(error)) await drain.save(() => ({ completionSent }));
+    throw error;
+  });
+
+  if (answer !== 'accepted') {
+    const sent = completionSent || answer === 'refused-on-retry';
+    await drain.save(() => ({ completionSent: sent }));
+    const over = await drain.confirmRefusal();
+    if (!over) throw new Error('Auto Scaling finds no active action, yet the instance still waits');
+    // An action that is over before its hook could expire was ended by our own unanswered call.
+    if (!sent || Date.now() >= hookExpiresAt(drain.record)) {
+      const lapsed = gone(STEP, `the lifecycle action was over when the drain ended as ${outcome}`);
+      await drain.close(outcome === 'gone' ? verdict : lapsed, null, over.retained);
+      return drain.onward();
+    }
+  }
+  const step = { name: STEP, status: 'ok', startedAt, endedAt: Date.now(), detail: result } as const;
+  await drain.close(verdict, result, mustRetain(drain.record), withSteps(drain.record, [step]));
+  return drain.onward();
+}
+
+/** ABANDON destroys the instance unless its group retains. Until that is certain, the instance is held. */
+async function mayAbandon(context: Context, drain: Drain): Promise<boolean> {
+  const [{ death }, group] = await Promise.all([
+    examine(context, drain, STEP),
+    drain.attempt(context.groups.named(drain.record.group)),
+  ]);
+  if (death) await drain.save(() => death);
+  if (death || group?.retains) return true;
+  drain.note("held, because the group's instance lifecycle policy is not known to retain on ABANDON");
+  await drain.save();
+  emit(context, { HeldInstances: [1, 'Count'] }, { Workload: drain.record.plan.name });
+  return false;
+}

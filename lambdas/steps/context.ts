@@ -1,0 +1,46 @@
+import { classicApi } from '../aws/classic';
+import { commandsApi } from '../aws/commands';
+import { executionsApi, type Wake } from '../aws/executions';
+import { groupsApi } from '../aws/groups';
+import { instancesApi } from '../aws/instances';
+import { recordsApi } from '../aws/records';
+import { registryApi } from '../aws/registry';
+import { tableApi } from '../aws/table';
+import { taggingApi } from '../aws/tagging';
+import { targetGroupsApi } from '../aws/target-groups';
+import type { Cursor } from '../core/cursor';
+import { setting, type Runtime } from '../runtime';
+
+export function createContext({ env, clientConfig, logger, metrics }: Runtime) {
+  const hook = setting(env, 'HOOK_NAME');
+  const table = tableApi(clientConfig, setting(env, 'TABLE_NAME'));
+  return {
+    hook,
+    logger,
+    metrics,
+    records: recordsApi(table),
+    registry: registryApi(table),
+    groups: groupsApi(clientConfig, hook),
+    instances: instancesApi(clientConfig),
+    targetGroups: targetGroupsApi(clientConfig),
+    classic: classicApi(clientConfig),
+    tagging: taggingApi(clientConfig),
+    commands: commandsApi(clientConfig),
+    executions: executionsApi(clientConfig),
+  };
+}
+
+export type Context = ReturnType<typeof createContext>;
+
+/** The execution's state after Claim: the last step's answer, and how the wait or the step after it ended. */
+export interface State {
+  readonly Payload: Cursor;
+  readonly wake?: Wake;
+  readonly error?: { readonly Error: string };
+}
+
+export interface Task<Input = State> {
+  readonly execution: string;
+  readonly input: Input;
+  readonly taskToken?: string;
+}
