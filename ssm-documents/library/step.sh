@@ -1,0 +1,115 @@
+# Runs the steps in order, each to one stored result, and reports in the lines that parseReport reads.
+
+MAX_SLICE_MS=900000
+samples='' last_sample=''
+
+# Runs the function step_$1, which leaves through end_step.
+run_step() {
+  step=$1
+  { read_order && [ -e "$ticket" ]; } || exit 0
+  read_terms
+  first_unclean=''
+  for earlier in $steps; do
+    [ "$earlier" != "$step" ] || break
+    read_result "$earlier" || exit 0
+    case $status in
+      failed | expired) first_unclean=${first_unclean:-$earlier} ;;
+    esac
+  done
+  report_if_ended
+
+  # A watch proves nothing for a drain that later has to stop the app, so its results are its own.
+  result_file=$state/$step
+  [ "$mode" != watch ] || result_file=$state/$step.watch
+  read_clock
+  echo "$now" >>"$result_file.started"
+  read -r started_at <"$result_file.started"
+  slice_until=$((slice_until < now + MAX_SLICE_MS ? slice_until : now + MAX_SLICE_MS))
+  trap '[ ! -e "$scratch" ] || rm -f "$scratch"' EXIT
+  "step_$step"
+}
+
+# Results are appended and the first line counts, so two commands that end a step at once agree.
+read_result() {
+  for file in "$state/$1" "$state/$1.$mode"; do
+    [ -s "$file" ] && read -r status result <"$file" && return
+  done
+  return 1
+}
+
+report_if_ended() {
+  ! read_result "$step" || report
+}
+
+# Sees what other commands did meanwhile.
+catch_up() {
+  read_terms
+  report_if_ended
+  read_clock
+}
+
+# Lets one command at a time go on, and only while the step is open and the drain has time.
+take_turn() {
+  lock "$state/$step"
+  catch_up
+  require_time
+}
+
+require_time() {
+  [ "$now" -lt "$finish_by" ] || end_step failed 'No time was left for this step.'
+}
+
+skip_when_watching() {
+  [ "$mode" != watch ] || end_step skipped 'The instance will serve again.'
+}
+
+# The start of Checkpoint, Stop and FlushLogs.
+begin_finishing() {
+  skip_when_watching
+  if [ "$mode" = keep ] && [ -n "$first_unclean" ]; then
+    result_file=$state/$step.keep
+    end_step skipped "The instance is kept as it is, because $first_unclean did not succeed."
+  fi
+  take_turn
+  allow_for_finishing "$1"
+}
+
+printable() {
+  printf %s "$1" | LC_ALL=C tr -c ' -~' '?' | head -c "$2"
+}
+
+# Stores the status $1 and the detail $2, reports, and exits.
+end_step() {
+  read_clock
+  detail=${2:+ $(printable "$2" 200)}
+  printf '%s\n' "$1 $started_at $now$detail" >>"$result_file"
+  read_result "$step" || exit 1
+  report
+}
+
+# Returns the ticket too: were another command to end this step now, ours would go on with a hole in its report.
+yield_if_slice_ended() {
+  [ "$now" -ge "$slice_until" ] || return 0
+  rm -f "$ticket"
+  status=waiting result="$started_at $now $(printable "$1" 200)"
+  report
+}
+
+report() {
+  printf '%s\n' "$drain step $step $status $result"
+  [ "${samples##* }" = "$last_sample" ] || samples="$samples $last_sample"
+  for sample in $samples; do
+    echo "$drain sample ${sample%:*} ${sample#*:}"
+  done
+  if [ "$step" = Prepare ] && [ -s "$state/version" ]; then
+    read -r version <"$state/version"
+    printf '%s\n' "$drain version $version"
+  fi
+  if [ "$step" = "${steps##* }" ]; then
+    (read_terms && echo "$drain finished")
+  fi
+  case $status in
+    failed | expired) exit 1 ;;
+  esac
+  exit 0
+}

@@ -1,0 +1,14 @@
+# Active work as the app reports it. Fractions round up, so only a true zero is idle.
+count_work() {
+  ask "$active_work_kind" "$active_work_target" "$active_work_reader" "$active_work_selector" || return 1
+  count=$(VALUE=$value LC_ALL=C awk 'BEGIN {
+    text = ENVIRON["VALUE"]
+    if (text !~ /^[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?$/) exit 1
+    number = text + 0
+    if (text ~ /^[0.]+([eE]|$)/) print 0
+    else if (number > 999999999) print 999999999
+    else print int(number) + (number < 1 || number > int(number))
+  }') && return
+  problem="The answer \"$(printable "$value" 40)\" is not a count."
+  return 1
+}

@@ -1,0 +1,21 @@
+# The samples here are only for the record, so none may run past the end of the wait.
+step_Settle() {
+  while :; do
+    end_if_settled
+    serve_until=$((settle_until < work_until ? settle_until : work_until))
+    next_sample_at=$((now + 1000))
+    if [ $((serve_until - now)) -gt 200 ]; then
+      allow "$active_work_ms" "$serve_until" 1
+      take_sample
+      end_if_settled
+    fi
+    yield_if_slice_ended 'Traffic may still arrive.'
+    sleep_until "$next_sample_at" "$serve_until" "$slice_until"
+  done
+}
+
+end_if_settled() {
+  catch_up
+  [ "$now" -lt "$settle_until" ] || end_step ok
+  [ "$now" -lt "$work_until" ] || end_step expired 'Time ran out while traffic could still arrive.'
+}
