@@ -1,12 +1,19 @@
-import { readFileSync } from 'node:fs';
-import { parse } from 'yaml';
-import { parseWorkloads, type WorkloadProps } from '../lambdas/core/config';
+import { ConfigError, inspectWorkloads, type WorkloadProps } from '../lambdas/core/config';
 import type { Workload } from '../lambdas/core/workload';
+import { readText } from './config-file/text';
+import { YamlSource } from './config-file/yaml-source';
 
-export function readConfigFile(path: string): {
-  input: { workloads: Record<string, WorkloadProps> };
-  workloads: Workload[];
-} {
-  const input = parse(readFileSync(path, 'utf8'), { merge: true }) as { workloads: Record<string, WorkloadProps> };
-  return { input, workloads: parseWorkloads(input) };
+export interface ConfigFile {
+  /** The workloads as written, which the construct takes as props. */
+  readonly input: { readonly workloads: Record<string, WorkloadProps> };
+  readonly workloads: Workload[];
+}
+
+/** @throws ConfigError with all the problems at once, in the order of the file. */
+export function readConfigFile(path: string): ConfigFile {
+  const source = new YamlSource(path, readText(path));
+  const { workloads, problems } = inspectWorkloads(source.value);
+  const located = [...source.problems, ...problems.map((problem) => source.locate(problem))];
+  if (located.length > 0) throw new ConfigError(located.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)));
+  return { input: { workloads: (source.value as ConfigFile['input']).workloads }, workloads };
 }

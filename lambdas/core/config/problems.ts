@@ -1,4 +1,5 @@
 import { closest, distance } from 'fastest-levenshtein';
+import { printable } from './printable';
 
 export type Path = readonly (string | number)[];
 
@@ -27,7 +28,7 @@ function formatProblem({ file, line, column, path, message, found, fix }: Proble
   const place = [file, line, column].filter((part) => part !== undefined).join(':');
   const keys = path.map((key) => (/^[\w-]{1,64}$/.test(String(key)) ? key : describeValue(key))).join('.');
   const fault = found === undefined ? message : `${message} (found ${found})`;
-  return `${[place, keys, fault].filter(Boolean).join(': ')}. ${fix}`;
+  return printable(`${[place, keys, fault].filter(Boolean).join(': ')}. ${fix}`);
 }
 
 const MAX_SHOWN_CHARACTERS = 120;
@@ -39,7 +40,7 @@ export function describeValue(value: unknown): string {
   if (typeof value === 'number' || typeof value === 'boolean') return String(value);
   if (typeof value !== 'string') return typeof value === 'object' ? 'a map' : `a ${typeof value}`;
   const shown = value.length > MAX_SHOWN_CHARACTERS ? `${value.slice(0, MAX_SHOWN_CHARACTERS)}…` : value;
-  return JSON.stringify(shown).replace(/[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
+  return JSON.stringify(shown);
 }
 
 /** The word that was probably meant, if one is near enough. */

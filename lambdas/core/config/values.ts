@@ -14,6 +14,7 @@ export class Refusal {
 /** Text with a unit, such as `90s` or `1h30m`, or a CDK `Duration`. */
 export type DurationInput = string | { toSeconds(): number };
 
+const EMPTY = new Refusal('is empty', 'Give it a value, or remove it.');
 const TOKEN = new Refusal(
   'is a CDK token, whose value is known only at deploy',
   'Give a literal value: only targetGroups and classicLoadBalancers take tokens.',
@@ -32,25 +33,32 @@ function value<Input, Output>(jsonSchema: z.GlobalMeta, read: (input: unknown) =
     .custom<Input>()
     .meta(jsonSchema)
     .transform((input, context): Output => {
-      const result = input === null ? new Refusal('has no value', 'Give it one, or remove it.') : read(input);
+      const result = input === null || input === undefined ? EMPTY : read(input);
       if (!(result instanceof Refusal)) return result;
       context.addIssue({ code: 'custom', message: result.message, params: { refusal: result } });
       return z.NEVER;
     });
 }
 
+/** Recognises a CDK `Duration` without importing the CDK. */
+function hasMethod<Name extends string>(
+  input: unknown,
+  name: Name,
+): input is Record<Name, (options?: object) => unknown> {
+  return typeof (input as Record<Name, unknown>)[name] === 'function';
+}
+
 function secondsOf(input: unknown): number | undefined {
   if (typeof input === 'string') return parseDuration(input);
-  const duration = input as { toSeconds?: (options: { integral: boolean }) => number };
-  return typeof duration.toSeconds === 'function' ? duration.toSeconds({ integral: false }) : undefined;
+  return hasMethod(input, 'toSeconds') ? Number(input.toSeconds({ integral: false })) : undefined;
 }
 
 export function duration(minSeconds: number, maxSeconds: number) {
   const range = `Use ${spellDuration(minSeconds)} to ${spellDuration(maxSeconds)}.`;
   return value<DurationInput, number>({ type: 'string', pattern: DURATION_PATTERN }, (input) => {
-    if (isToken(input) || (input as { isUnresolved?: () => boolean }).isUnresolved?.call?.(input)) return TOKEN;
+    if (isToken(input) || (hasMethod(input, 'isUnresolved') && input.isUnresolved())) return TOKEN;
     const seconds = secondsOf(input);
-    if (seconds === undefined) {
+    if (seconds === undefined || Number.isNaN(seconds)) {
       const bare = /^"?\s*(\d+(?:\.\d+)?)\s*"?$/.exec(describeValue(input))?.[1];
       return bare === undefined
         ? new Refusal('is not a duration', 'Give each number a unit, as in 90s, 10 min, 1h30m or 1.5h.')
@@ -81,7 +89,7 @@ export function text<Output = string, Input extends string = string>(
   return value<Input, Output>({ type: 'string', ...jsonSchema }, (input) => {
     if (isToken(input)) return TOKEN;
     if (typeof input !== 'string') return new Refusal('is not text', 'Write it as one string, in quotes.');
-    return input.trim() === '' ? new Refusal('is empty', 'Give it a value, or remove it.') : read(input.trim());
+    return input.trim() === '' ? EMPTY : read(input.trim());
   });
 }
 
@@ -98,15 +106,16 @@ export function reference(pattern: RegExp, refusal: Refusal) {
 
 /** One of `words`, in any letter case. */
 export function choice<const Word extends string>(words: readonly Word[], notSupportedYet: readonly string[]) {
-  const allowed = `Use ${words.join(' or ')}.`;
+  const supported = words.filter((word) => !notSupportedYet.includes(word));
+  const allowed = `Use ${supported.join(' or ')}.`;
   return text<Word, Word>(
     (trimmed) => {
       const typed = trimmed.toLowerCase();
       if (notSupportedYet.includes(typed)) return new Refusal('is not supported yet', allowed);
-      const meant = suggest(typed, words);
+      const meant = suggest(typed, supported);
       const fix = meant ? `Did you mean ${meant}?` : allowed;
       return words.find((word) => word === typed) ?? new Refusal('is not one of the choices', fix);
     },
-    { enum: words.filter((word) => !notSupportedYet.includes(word)) },
+    { enum: supported },
   );
 }

@@ -1,0 +1,76 @@
+import { readConfigFile } from '../infra/config-file';
+import { FINISH_STEPS, holdsSettle } from '../lambdas/core/config/budget';
+import { spellDuration } from '../lambdas/core/config/duration';
+import { type BalancerKind, DEFAULT_SETTLE_SECONDS } from '../lambdas/core/settle';
+import type { Workload } from '../lambdas/core/workload';
+import { type Colours, coloursFor, printable, printJson } from './output';
+
+const BAR_COLUMNS = 60;
+const BALANCERS: Record<BalancerKind, string> = {
+  application: 'an ALB',
+  network: 'an NLB',
+  classic: 'a Classic load balancer',
+};
+
+/** Which load balancers a workload has is known only in the account, so this cannot be an error. */
+function notesOn({ settleSeconds, budget }: Workload): string[] {
+  if (settleSeconds !== undefined) return [];
+  const tooSlow = (Object.keys(BALANCERS) as BalancerKind[])
+    .filter((kind) => !holdsSettle(budget, DEFAULT_SETTLE_SECONDS[kind]))
+    .map((kind) => `${BALANCERS[kind]} (${spellDuration(DEFAULT_SETTLE_SECONDS[kind])})`);
+  if (tooSlow.length === 0) return [];
+  return [
+    `The time for work cannot hold the default settle of ${tooSlow.join(' or ')}. If one that is not attached to the group sends traffic here, raise deadline or set settle.`,
+  ];
+}
+
+function drawBudget(workload: Workload, colours: Colours): string[] {
+  const { budget, settleSeconds, deadlineSeconds } = workload;
+  const settle = settleSeconds === undefined ? 'settle' : `settle ${spellDuration(settleSeconds)}`;
+  const finish = FINISH_STEPS.flatMap((name) =>
+    workload[name] ? `${name} ${spellDuration(workload[name].timeoutSeconds)}` : [],
+  );
+  const parts = [
+    {
+      name: 'work',
+      seconds: budget.workSeconds,
+      mark: colours.green('█'),
+      holds: `deregister, ${settle}, stop admission, wait for idle`,
+    },
+    { name: 'finish', seconds: budget.finishSeconds, mark: colours.yellow('▒'), holds: finish.join(', ') },
+    { name: 'complete', seconds: budget.completeSeconds, mark: colours.cyan('░'), holds: 'tell Auto Scaling' },
+  ];
+  // Each part gets one column, so that a short one still shows.
+  const columns = (seconds: number) => 1 + Math.round(((BAR_COLUMNS - parts.length) * seconds) / deadlineSeconds);
+  return [
+    parts.map(({ mark, seconds }) => mark.repeat(columns(seconds))).join(''),
+    ...parts.map(
+      ({ mark, name, seconds, holds }) => `${mark} ${name.padEnd(8)} ${spellDuration(seconds).padStart(9)}  ${holds}`,
+    ),
+  ];
+}
+
+function describe(workload: Workload, colours: Colours): string {
+  const { name, preset, deadlineSeconds, defaultResult, heartbeatTimeoutSeconds, maxHeartbeats } = workload;
+  return [
+    `${colours.bold(name)}: ${preset}, deadline ${spellDuration(deadlineSeconds)}, defaultResult ${defaultResult}`,
+    ...drawBudget(workload, colours),
+    `heartbeatTimeout ${spellDuration(heartbeatTimeoutSeconds)}, maxHeartbeats ${maxHeartbeats}`,
+    ...notesOn(workload).map((note) => `${colours.yellow('Note:')} ${note}`),
+  ].join('\n  ');
+}
+
+export function run({ config, json }: { config: string; json?: boolean }): boolean {
+  const { workloads } = readConfigFile(config);
+  if (json) {
+    printJson({
+      workloads: Object.fromEntries(
+        workloads.map((workload) => [workload.name, { ...workload, notes: notesOn(workload) }]),
+      ),
+    });
+  } else {
+    const budgets = workloads.map((workload) => describe(workload, coloursFor(process.stdout)));
+    process.stdout.write(`${[...budgets, `${printable(config)} is valid.`].join('\n\n')}\n`);
+  }
+  return true;
+}

@@ -1,0 +1,57 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { ConfigError } from '../lambdas/core/config/problems';
+import { printable, printJson } from './output';
+
+const EXIT = { good: 0, failure: 1, badInput: 2, interrupt: 130 } as const;
+
+const program = new Command('asg-drain')
+  .description('Drains EC2 instances before Auto Scaling terminates them.')
+  .addHelpText('after', '\nExit codes: 0 good, 1 a finding or failure, 2 bad input, 130 interrupted.')
+  .configureOutput({ outputError: () => undefined })
+  .exitOverride();
+
+/** Gets the command's options, then its arguments; says whether all was good. Bad input is an `InvalidArgumentError`. */
+type Run = (options: never, ...operands: never[]) => boolean | Promise<boolean>;
+
+/** A command is loaded only when it runs, so that help is quick. */
+function register(usage: string, description: string, load: () => Promise<{ run: Run }>): Command {
+  const command = program.command(usage).description(description).option('--json', 'print data on stdout, as JSON');
+  return command.action(async () => {
+    const { run } = await load();
+    const good = await run(command.opts<never>(), ...(command.processedArgs as never[]));
+    process.exitCode = good ? EXIT.good : EXIT.failure;
+  });
+}
+
+register(
+  'check',
+  "validate the configuration offline, and show each workload's budget",
+  () => import('./check.js'),
+).option('-c, --config <file>', 'the configuration file', 'asg-drain.yaml');
+
+function report(error: unknown): number {
+  if (error instanceof CommanderError && error.exitCode === EXIT.good) return EXIT.good;
+  const helpWasShown = error instanceof CommanderError && error.code === 'commander.help';
+  const text = error instanceof Error ? error.message : String(error);
+  const message = helpWasShown ? 'error: name a command' : text;
+  process.stderr.write(`${message.split('\n').map(printable).join('\n')}\n`);
+  // A usage error can come before the options are parsed.
+  if (process.argv.includes('--json'))
+    printJson({ errors: error instanceof ConfigError ? error.problems : [{ message }] });
+  return error instanceof CommanderError || error instanceof ConfigError ? EXIT.badInput : EXIT.failure;
+}
+
+// A command that must clean up adds its own listener, and then ends the process itself.
+process.on('SIGINT', () => {
+  if (process.listenerCount('SIGINT') === 1) process.exit(EXIT.interrupt);
+});
+
+// A reader such as `head` may leave early.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+program.parseAsync().catch((error: unknown) => {
+  process.exitCode = report(error);
+});
