@@ -1,0 +1,108 @@
+import { type Instance } from './instance';
+import { arn, type Tags } from './service';
+
+export interface BalancerOptions {
+  readonly name: string;
+  readonly protocol?: 'HTTP' | 'HTTPS' | 'TCP' | 'TLS' | 'UDP' | 'TCP_UDP';
+  readonly targetType?: 'instance' | 'ip';
+  readonly port?: number;
+  /** The deregistration delay or connection draining timeout. 300 by default. */
+  readonly delaySeconds?: number;
+  /** New requests still arrive this long after deregistration, whatever the delay: by default 25 s, on an NLB 120 s. */
+  readonly lateTrafficSeconds?: number;
+  readonly tags?: Tags;
+}
+
+export interface Target {
+  readonly instance?: Instance;
+  /** An instance id or an address. */
+  readonly id: string;
+  readonly port: number;
+  readonly registeredAt: number;
+  deregisteredAt?: number;
+}
+
+/** Two failed health checks, 30 s apart. */
+const DEATH_NOTICED_MS = 60_000;
+
+/** A target group or a Classic Load Balancer: who is registered, and who gets traffic. */
+export class Balancer {
+  readonly name: string;
+  readonly arn: string;
+  readonly protocol: string;
+  readonly targetType: 'instance' | 'ip';
+  readonly port: number;
+  readonly tags: Tags;
+  readonly isNetwork: boolean;
+  delaySeconds: number;
+  lateTrafficSeconds: number;
+  /** Every registration there has been. */
+  readonly targets: Target[] = [];
+
+  constructor(
+    readonly kind: 'target-group' | 'classic',
+    serial: string,
+    options: BalancerOptions,
+  ) {
+    const { name } = options;
+    this.name = name;
+    this.arn = arn(
+      'elasticloadbalancing',
+      kind === 'classic' ? `loadbalancer/${name}` : `targetgroup/${name}/${serial}`,
+    );
+    this.protocol = options.protocol ?? 'HTTP';
+    this.isNetwork = kind === 'target-group' && !this.protocol.startsWith('HTTP');
+    this.targetType = options.targetType ?? 'instance';
+    this.port = options.port ?? 80;
+    this.tags = { ...options.tags };
+    this.delaySeconds = options.delaySeconds ?? 300;
+    this.lateTrafficSeconds = options.lateTrafficSeconds ?? (this.isNetwork ? 120 : 25);
+  }
+
+  register(instance: Instance, { port = this.port, ip = instance.ips[0] }: { port?: number; ip?: string } = {}): void {
+    this.addTarget((this.targetType === 'ip' && ip) || instance.id, port, instance);
+  }
+
+  addTarget(id: string, port: number, instance?: Instance): void {
+    if (!this.registered(id, port)) this.targets.push({ instance, id, port, registeredAt: Date.now() });
+  }
+
+  /** Each id and port is a target of its own. Removing one that is absent or draining changes nothing. */
+  removeTarget(id: string, port: number): void {
+    const target = this.registered(id, port);
+    if (target) target.deregisteredAt = Date.now();
+  }
+
+  /** Returns how long from now until the last of the instance's targets has drained. */
+  deregister(instance: Instance): number {
+    const now = Date.now();
+    const targets = this.targets.filter((target) => target.instance === instance);
+    return Math.max(0, ...targets.map((target) => (target.deregisteredAt ??= now) + this.delaySeconds * 1000 - now));
+  }
+
+  /** The targets that a Describe call shows. Even an idle one drains for the whole delay. */
+  listed(time: number): (Target & { draining: boolean })[] {
+    const latest = new Map<string, Target>();
+    for (const target of this.targets)
+      if (target.registeredAt <= time) latest.set(`${target.id} ${target.port}`, target);
+    return [...latest.values()]
+      .filter(({ deregisteredAt = Infinity }) => time < deregisteredAt + this.delaySeconds * 1000)
+      .map((target) => ({ ...target, draining: (target.deregisteredAt ?? Infinity) <= time }));
+  }
+
+  /** The instances that may get a new request now. A dead one does until health checks notice. */
+  receivers(): Instance[] {
+    const now = Date.now();
+    const open = this.targets.filter(
+      ({ deregisteredAt = Infinity }) => now < deregisteredAt + this.lateTrafficSeconds * 1000,
+    );
+    const instances = new Set(open.flatMap((target) => target.instance ?? []));
+    return [...instances].filter(({ downSince = Infinity }) => now < downSince + DEATH_NOTICED_MS);
+  }
+
+  private registered(id: string, port: number): Target | undefined {
+    return this.targets.find(
+      (target) => target.id === id && target.port === port && target.deregisteredAt === undefined,
+    );
+  }
+}

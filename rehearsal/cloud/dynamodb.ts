@@ -1,0 +1,68 @@
+import { EventEmitter } from 'node:events';
+import dynalite from 'dynalite';
+import { arn, AwsError, type Service, type View } from './service';
+import type { World } from './world';
+
+interface Input {
+  TableName?: string;
+  IndexName?: string;
+  RequestItems?: object;
+  Limit?: number;
+}
+
+const ACTIONS = ['GetItem', 'PutItem', 'UpdateItem', 'DeleteItem', 'BatchGetItem', 'BatchWriteItem', 'DescribeTable'];
+const SEARCHES = ['Query', 'Scan'];
+const HEADERS = {
+  'content-type': 'application/x-amz-json-1.0',
+  'x-amz-date': '20270101T000000Z',
+  authorization: 'AWS4-HMAC-SHA256 Credential=local, SignedHeaders=host, Signature=local',
+};
+
+/** Dynalite's server, handed its requests directly instead of listening. Items never expire. */
+export class DynamoDb implements Service {
+  private readonly server = dynalite({ createTableMs: 0, deleteTableMs: 0 });
+
+  constructor(private readonly world: World) {}
+
+  readonly operations = Object.fromEntries(
+    [...ACTIONS, ...SEARCHES].map((action) => [
+      action,
+      (input: Input, { pageSize }: View) => {
+        if (pageSize === undefined || !SEARCHES.includes(action)) return this.call(action, input);
+        return this.call(action, { ...input, Limit: Math.min(input.Limit ?? Infinity, Math.max(1, pageSize)) });
+      },
+    ]),
+  );
+
+  resources(_action: string, { TableName, IndexName, RequestItems = {} }: Input) {
+    const index = IndexName ? `/index/${IndexName}` : '';
+    const tables = TableName ? [TableName] : Object.keys(RequestItems);
+    return tables.map((table) => ({ resource: arn('dynamodb', `table/${table}${index}`), context: {} }));
+  }
+
+  async createTable(TableName: string, properties: object): Promise<void> {
+    await this.call('CreateTable', { ...properties, TableName });
+    // Dynalite makes the table active on a timer of its own.
+    const describe = () => this.call('DescribeTable', { TableName }) as Promise<{ Table: { TableStatus: string } }>;
+    do await new Promise<void>((resolve) => this.world.after(0, resolve));
+    while ((await describe()).Table.TableStatus !== 'ACTIVE');
+  }
+
+  async deleteTable(TableName: string): Promise<void> {
+    await this.call('DeleteTable', { TableName });
+  }
+
+  private async call(action: string, input: object): Promise<unknown> {
+    const headers = { ...HEADERS, 'x-amz-target': `DynamoDB_20120810.${action}` };
+    const request = Object.assign(new EventEmitter(), { method: 'POST', url: '/', headers });
+    const response = { statusCode: 200, setHeader() {} };
+    const body = await new Promise<string>((end) => {
+      this.server.emit('request', request, Object.assign(response, { end }));
+      request.emit('data', Buffer.from(JSON.stringify(input)));
+      request.emit('end');
+    });
+    const output = JSON.parse(body) as { __type?: string; message?: string };
+    if (response.statusCode === 200) return output;
+    throw new AwsError(output.__type?.split('#').at(-1) ?? 'UnknownError', output.message ?? '', response.statusCode);
+  }
+}

@@ -1,0 +1,165 @@
+import { isIPv6 } from 'node:net';
+import type { Events } from './events';
+import { type Ec2State, Instance, type InstanceOptions, VPC_ID, ZONE } from './instance';
+import { ACCOUNT, arn, notModelled, page, refuse, type Service, taggedResource, type View } from './service';
+import type { World } from './world';
+
+interface Input {
+  InstanceId?: string[];
+  Filter?: { Name: string; Value?: string[] }[];
+  IncludeAllInstances?: string;
+  MaxResults?: string;
+  NextToken?: string;
+}
+
+const TERMINATED_VISIBLE_MS = 3_600_000;
+const STATE_CODES = { running: 16, 'shutting-down': 32, terminated: 48, stopping: 64, stopped: 80 };
+const stateOf = (name: Ec2State) => ({ code: STATE_CODES[name], name });
+
+function isVisible({ states }: Instance): boolean {
+  return states.asOf(Date.now() - TERMINATED_VISIBLE_MS) !== 'terminated';
+}
+
+function networkOf({ ips }: Instance) {
+  const [primary, ...others] = ips.filter((ip) => !isIPv6(ip));
+  const networkInterface = (deviceIndex: number, v4: string[], v6: string[]) => ({
+    attachment: { deviceIndex },
+    vpcId: VPC_ID,
+    privateIpAddress: v4[0],
+    privateIpAddressesSet: v4.map((privateIpAddress, index) => ({ privateIpAddress, primary: index === 0 })),
+    ipv6AddressesSet: v6.map((ipv6Address) => ({ ipv6Address })),
+  });
+  const interfaces = [
+    networkInterface(0, primary ? [primary] : [], []),
+    networkInterface(1, others, ips.filter(isIPv6)),
+  ];
+  const networkInterfaceSet = interfaces.filter((each) => each.privateIpAddress ?? each.ipv6AddressesSet.length);
+  return { vpcId: VPC_ID, privateIpAddress: primary, networkInterfaceSet };
+}
+
+function describe(instance: Instance, state: Ec2State) {
+  const windows = instance.platform === 'Windows';
+  return {
+    instanceId: instance.id,
+    instanceState: stateOf(state),
+    launchTime: new Date(instance.launchedAt).toISOString(),
+    placement: { availabilityZone: ZONE },
+    platform: windows ? 'windows' : undefined,
+    platformDetails: windows ? 'Windows' : 'Linux/UNIX',
+    tagSet: Object.entries(instance.tags).map(([key, value]) => ({ key, value })),
+    ...(state === 'terminated' ? { networkInterfaceSet: [] } : networkOf(instance)),
+  };
+}
+
+function filterValues(instance: Instance, name: string, view: View): (string | undefined)[] {
+  if (name === 'instance-id') return [instance.id];
+  if (name === 'instance-state-name') return [instance.states.asOf(view.asOf)];
+  if (name === 'tag-key') return Object.keys(instance.tags);
+  return name.startsWith('tag:') ? [instance.tags[name.slice('tag:'.length)]] : notModelled(`the EC2 filter ${name}`);
+}
+
+export class Ec2 implements Service {
+  readonly instances = new Map<string, Instance>();
+  private readonly shutdowns = new Map<Instance, Promise<void>>();
+
+  constructor(
+    private readonly world: World,
+    private readonly events: Events,
+    private readonly onDeath: (instance: Instance) => void,
+  ) {}
+
+  launch(options: InstanceOptions): Instance {
+    const number = this.instances.size + 4;
+    const ips = options.ips ?? [`10.0.${number >> 8}.${number & 255}`];
+    const instance = new Instance(options.id ?? `i-${this.world.serial(17)}`, ips, options);
+    this.instances.set(instance.id, instance);
+    return instance;
+  }
+
+  /** Resolves when the machine is down. */
+  async shutDown(instance: Instance, end: 'stopped' | 'terminated'): Promise<void> {
+    const wasRunning = instance.state === 'running';
+    const passing = end === 'stopped' ? 'stopping' : 'shutting-down';
+    if (![passing, end, 'shutting-down', 'terminated'].includes(instance.state)) this.setState(instance, passing);
+    if (wasRunning) this.shutdowns.set(instance, instance.machine.shutDown());
+    await this.shutdowns.get(instance);
+    if (instance.state === passing) this.setState(instance, end);
+  }
+
+  /** Behind Auto Scaling's back, which learns of it only from a health check. */
+  kill(instance: Instance, end: 'stopped' | 'terminated' = 'terminated'): void {
+    this.world.background(() => this.shutDown(instance, end).then(() => this.onDeath(instance)));
+  }
+
+  setState(instance: Instance, state: Ec2State): void {
+    instance.states.set(state);
+    this.world.notify('instance', instance);
+    this.events.put({
+      source: 'aws.ec2',
+      'detail-type': 'EC2 Instance State-change Notification',
+      resources: [instance.arn],
+      detail: { 'instance-id': instance.id, state },
+    });
+  }
+
+  resources(action: string, { InstanceId = [] }: Input) {
+    if (action.startsWith('Describe')) return undefined;
+    return InstanceId.map((id) =>
+      taggedResource(arn('ec2', `instance/${id}`), 'ec2:ResourceTag', this.instances.get(id)?.tags),
+    );
+  }
+
+  readonly operations = {
+    DescribeInstances: (input: Input, view: View) => {
+      const { items, next } = this.select(input, view);
+      const reservationSet = items.map((instance) => ({
+        reservationId: instance.id.replace('i-', 'r-'),
+        ownerId: ACCOUNT,
+        instancesSet: [describe(instance, instance.states.asOf(view.asOf))],
+      }));
+      return { reservationSet, nextToken: next };
+    },
+
+    DescribeInstanceStatus: (input: Input, view: View) => {
+      const { items, next } = this.select(input, view);
+      const instanceStatusSet = items.flatMap((instance) => {
+        const state = instance.states.asOf(view.asOf);
+        if (state !== 'running' && input.IncludeAllInstances !== 'true') return [];
+        const status = (failing: boolean) => ({
+          status: state !== 'running' ? 'not-applicable' : failing ? 'impaired' : 'ok',
+        });
+        const checks = { instanceStatus: status(instance.impaired), systemStatus: status(false) };
+        return [{ instanceId: instance.id, availabilityZone: ZONE, instanceState: stateOf(state), ...checks }];
+      });
+      return { instanceStatusSet, nextToken: next };
+    },
+
+    TerminateInstances: ({ InstanceId = [] }: Input) => ({
+      instancesSet: InstanceId.map((id) => this.find(id)).map((instance) => {
+        const previousState = stateOf(instance.state);
+        this.kill(instance);
+        return { instanceId: instance.id, previousState, currentState: stateOf(instance.state) };
+      }),
+    }),
+  };
+
+  private find(id: string): Instance {
+    if (!/^i-([0-9a-f]{8}|[0-9a-f]{17})$/.test(id)) refuse('InvalidInstanceID.Malformed', `Invalid id: "${id}"`);
+    const instance = this.instances.get(id);
+    if (instance && isVisible(instance)) return instance;
+    return refuse('InvalidInstanceID.NotFound', `The instance ID '${id}' does not exist`);
+  }
+
+  private select({ InstanceId, Filter = [], MaxResults, NextToken }: Input, view: View) {
+    if (InstanceId && MaxResults) {
+      refuse('InvalidParameterCombination', 'The parameter instancesSet cannot be used with the parameter maxResults');
+    }
+    const candidates = InstanceId?.map((id) => this.find(id)) ?? [...this.instances.values()].filter(isVisible);
+    const found = candidates.filter((instance) =>
+      Filter.every(({ Name, Value = [] }) => Value.some((value) => filterValues(instance, Name, view).includes(value))),
+    );
+    // Only a search is paged.
+    if (InstanceId) return { items: found, next: undefined };
+    return page(found, (instance) => instance.id, NextToken, Number(MaxResults ?? 1000), view);
+  }
+}

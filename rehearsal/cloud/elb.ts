@@ -1,0 +1,66 @@
+import type { Balancer } from './balancer';
+import type { Ec2 } from './ec2';
+import { arn, refuse, type Service, taggedResource, type View } from './service';
+
+interface Input {
+  LoadBalancerName?: string;
+  Instances?: { InstanceId: string }[];
+}
+
+function healthOf(target: ReturnType<Balancer['listed']>[number] | undefined) {
+  const outOfService = (Description: string) => ({ State: 'OutOfService', ReasonCode: 'Instance', Description });
+  if (!target) return outOfService('Instance is not currently registered with the LoadBalancer.');
+  if (target.instance?.state !== 'running') return outOfService('Instance is in stopped state.');
+  const Description = target.draining ? 'Instance deregistration currently in progress.' : 'N/A';
+  return { State: 'InService', ReasonCode: 'N/A', Description };
+}
+
+/** Classic Load Balancers. */
+export class Elb implements Service {
+  /** By name. */
+  readonly balancers = new Map<string, Balancer>();
+
+  constructor(private readonly ec2: Ec2) {}
+
+  resources(action: string, { LoadBalancerName = '' }: Input) {
+    if (action.startsWith('Describe')) return undefined;
+    const resource = arn('elasticloadbalancing', `loadbalancer/${LoadBalancerName}`);
+    return [taggedResource(resource, 'elasticloadbalancing:ResourceTag', this.balancers.get(LoadBalancerName)?.tags)];
+  }
+
+  readonly operations = {
+    DescribeInstanceHealth: ({ LoadBalancerName, Instances }: Input, view: View) => {
+      const listed = this.find(LoadBalancerName).listed(view.asOf);
+      const ids = Instances?.map(({ InstanceId }) => this.instance(InstanceId).id) ?? listed.map(({ id }) => id);
+      return {
+        InstanceStates: ids.map((id) => ({ InstanceId: id, ...healthOf(listed.find((each) => each.id === id)) })),
+      };
+    },
+
+    DescribeLoadBalancerAttributes: ({ LoadBalancerName }: Input) => {
+      const { delaySeconds } = this.find(LoadBalancerName);
+      // The timeout is shown even when draining is off.
+      return {
+        LoadBalancerAttributes: { ConnectionDraining: { Enabled: delaySeconds > 0, Timeout: delaySeconds || 300 } },
+      };
+    },
+
+    DeregisterInstancesFromLoadBalancer: ({ LoadBalancerName, Instances = [] }: Input) => {
+      const balancer = this.find(LoadBalancerName);
+      Instances.map(({ InstanceId }) => this.instance(InstanceId)).forEach((each) => balancer.deregister(each));
+      const remaining = balancer.listed(Date.now()).filter((target) => !target.draining);
+      return { Instances: remaining.map(({ id }) => ({ InstanceId: id })) };
+    },
+  };
+
+  private find(name = ''): Balancer {
+    return (
+      this.balancers.get(name) ?? refuse('LoadBalancerNotFound', `There is no ACTIVE Load Balancer named '${name}'`)
+    );
+  }
+
+  private instance(id: string) {
+    const instance = this.ec2.instances.get(id);
+    return instance && instance.state !== 'terminated' ? instance : refuse('InvalidInstance', `Invalid instance ${id}`);
+  }
+}

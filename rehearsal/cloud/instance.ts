@@ -1,0 +1,77 @@
+import type { Machine } from '../machine';
+import type { Group } from './group';
+import { arn, type Tags, Timeline } from './service';
+
+export const VPC_ID = 'vpc-0123456789abcdef0';
+export const ZONE = 'us-east-1a';
+
+export type Ec2State = 'running' | 'stopping' | 'stopped' | 'shutting-down' | 'terminated';
+/** A stuck agent shows as online, but takes no command and reports no result. */
+export type AgentState = 'online' | 'offline' | 'unregistered' | 'stuck';
+
+export interface InstanceOptions {
+  readonly id?: string;
+  readonly group?: Group;
+  readonly machine: Machine;
+  /** The group's tags are not copied, as for an instance that ran before they were set. */
+  readonly tags?: Tags;
+  readonly agent?: AgentState;
+  readonly deliveryMs?: number;
+  readonly platform?: 'Linux' | 'Windows';
+  /** Each IPv4 address after the first, and each IPv6 address, is on a second interface. */
+  readonly ips?: readonly string[];
+  readonly launchTemplateVersion?: string;
+  /** Starts out in the group's warm pool. */
+  readonly warm?: boolean;
+}
+
+export class Instance {
+  readonly arn: string;
+  readonly tags: Tags;
+  readonly platform: 'Linux' | 'Windows';
+  readonly launchTemplateVersion: string;
+  readonly launchedAt = Date.now();
+  readonly states = new Timeline<Ec2State>('running');
+  readonly lifecycleStates: Timeline<string>;
+  readonly group?: Group;
+  machine: Machine;
+  /** Change it with `cloud.setAgent`, so that waiting commands notice. */
+  agent: AgentState;
+  deliveryMs?: number;
+  /** Fails its EC2 status checks. */
+  impaired = false;
+
+  constructor(
+    readonly id: string,
+    readonly ips: readonly string[],
+    options: InstanceOptions,
+  ) {
+    this.arn = arn('ec2', `instance/${id}`);
+    this.group = options.group;
+    this.machine = options.machine;
+    this.agent = options.agent ?? 'online';
+    this.deliveryMs = options.deliveryMs;
+    this.platform = options.platform ?? 'Linux';
+    this.launchTemplateVersion = options.launchTemplateVersion ?? '1';
+    this.lifecycleStates = new Timeline(this.group ? 'InService' : 'Detached');
+    this.tags = {
+      ...(this.group && { 'aws:autoscaling:groupName': this.group.name }),
+      'aws:ec2launchtemplate:version': this.launchTemplateVersion,
+      ...options.tags,
+    };
+  }
+
+  get state(): Ec2State {
+    return this.states.now;
+  }
+
+  get lifecycleState(): string {
+    return this.lifecycleStates.now;
+  }
+
+  /** When it last stopped running, if it does not run now. */
+  get downSince(): number | undefined {
+    const { changes } = this.states;
+    return changes[changes.findLastIndex((change) => change.value === 'running') + 1]?.at;
+  }
+}

@@ -1,0 +1,102 @@
+import type { Instance } from './instance';
+import { notModelled } from './service';
+import { detailsOf, type Invocation, type Report, type Status, stepOutput, stepReport } from './ssm-command';
+import { type DocumentStep, meetsPrecondition, paste, timeoutSecondsOf } from './ssm-document';
+import type { World } from './world';
+
+const WORKERS = 5;
+const EXIT = { killed: 137, succeedAndStop: 168, failAndStop: 169, reboot: 194 };
+
+function statusOf(exitCode: number): Status {
+  if (exitCode === EXIT.reboot) notModelled('the reboot that exit code 194 asks for');
+  if (exitCode === 0 || exitCode === EXIT.succeedAndStop) return 'Success';
+  return exitCode === EXIT.killed ? 'TimedOut' : 'Failed';
+}
+
+function endsDocument({ inputs }: DocumentStep, exitCode: number): boolean {
+  if (exitCode === EXIT.succeedAndStop || exitCode === EXIT.failAndStop) return true;
+  return exitCode === 0
+    ? inputs.onSuccess === 'exit'
+    : inputs.onFailure === 'exit' || inputs.onFailure === 'successAndExit';
+}
+
+/** The SSM agent of one instance. */
+export class Agent {
+  private busyWorkers = 0;
+  private readonly queue: Invocation[] = [];
+  private readonly heldMessages: (() => void)[] = [];
+
+  constructor(
+    private readonly world: World,
+    private readonly instance: Instance,
+    private readonly report: (invocation: Invocation, report: Report) => void,
+  ) {}
+
+  /** A command that left the service in time runs, however late it arrives. */
+  send(invocation: Invocation): void {
+    const { world } = this;
+    this.whenConnected(() => {
+      if (Date.now() > invocation.deliverBy) return;
+      for (const delayMs of world.faults.delivery?.(invocation) ?? [0]) {
+        world.after(delayMs + (this.instance.deliveryMs ?? world.latencies.deliveryMs ?? 0), () => {
+          this.queue.push(invocation);
+          return this.work();
+        });
+      }
+    });
+  }
+
+  reconnect(): void {
+    this.heldMessages.splice(0).forEach((message) => this.whenConnected(message));
+  }
+
+  private whenConnected(message: () => void): void {
+    if (this.instance.agent === 'online' && this.instance.state === 'running') message();
+    else this.heldMessages.push(message);
+  }
+
+  private async work(): Promise<void> {
+    if (this.busyWorkers === WORKERS) return;
+    this.busyWorkers++;
+    for (let next = this.queue.shift(); next; next = this.queue.shift()) await this.run(next);
+    this.busyWorkers--;
+  }
+
+  private async run(invocation: Invocation): Promise<void> {
+    const { instance, world } = this;
+    const { document, parameters } = invocation;
+    const boot = instance.states.changes.length;
+    const isCutShort = () => world.closed || instance.state !== 'running' || instance.states.changes.length !== boot;
+    const { mainSteps } = document.content;
+    const steps = mainSteps.map(({ name }) => stepReport(name, 'InProgress'));
+    const tell = (status: Status) => {
+      const report = { status, details: detailsOf(status), steps: [...steps] };
+      this.whenConnected(() => this.report(invocation, report));
+    };
+    let ended = false;
+    for (const [index, step] of mainSteps.entries()) {
+      if (isCutShort()) return;
+      const { name, inputs } = step;
+      const isFinally = index === mainSteps.length - 1 && String(inputs.finallyStep) === 'true';
+      const applies = meetsPrecondition(step, instance.platform, parameters);
+      if (!applies || (ended && !isFinally)) {
+        const reason = applies ? 'a prior step that exited' : 'unsatisfied preconditions';
+        steps[index] = stepReport(name, 'Success', 0, `Step execution skipped due to ${reason}. Step name: ${name}`);
+        continue;
+      }
+      tell('InProgress');
+      const ResponseStartDateTime = Date.now() / 1000;
+      const script = paste(inputs.runCommand.join('\n'), parameters);
+      const result = await instance.machine.runStep(
+        { name, script, timeoutSeconds: timeoutSecondsOf(step, parameters) },
+        { documentName: document.name, parameters },
+      );
+      if (isCutShort()) return;
+      const status = inputs.onFailure === 'successAndExit' ? 'Success' : statusOf(result.exitCode);
+      const times = { ResponseStartDateTime, ResponseFinishDateTime: Date.now() / 1000 };
+      steps[index] = { ...stepReport(name, status, result.exitCode, stepOutput(result)), ...times };
+      ended = endsDocument(step, result.exitCode);
+    }
+    tell((['Failed', 'TimedOut'] as const).find((bad) => steps.some((step) => step.Status === bad)) ?? 'Success');
+  }
+}
