@@ -1,5 +1,6 @@
-import { ConfigError, inspectWorkloads, type WorkloadProps } from '../lambdas/core/config';
+import { ConfigError, inspectWorkloads, type Problem, type WorkloadProps } from '../lambdas/core/config';
 import type { Workload } from '../lambdas/core/workload';
+import { renderDocument } from '../ssm-documents/render';
 import { readText } from './config-file/text';
 import { YamlSource } from './config-file/yaml-source';
 
@@ -9,11 +10,28 @@ export interface ConfigFile {
   readonly workloads: Workload[];
 }
 
+function documentProblems(workload: Workload): Problem[] {
+  try {
+    renderDocument(workload);
+    return [];
+  } catch (error) {
+    const reason = (error as Error).message.replace(`${workload.name}: `, '');
+    return [
+      {
+        path: ['workloads', workload.name],
+        message: 'cannot be deployed',
+        fix: reason.replace(/^./, (first) => first.toUpperCase()),
+      },
+    ];
+  }
+}
+
 /** @throws ConfigError with all the problems at once, in the order of the file. */
 export function readConfigFile(path: string): ConfigFile {
   const source = new YamlSource(path, readText(path));
   const { workloads, problems } = inspectWorkloads(source.value);
-  const located = [...source.problems, ...problems.map((problem) => source.locate(problem))];
+  const all = [...problems, ...workloads.flatMap(documentProblems)];
+  const located = [...source.problems, ...all.map((problem) => source.locate(problem))];
   if (located.length > 0) throw new ConfigError(located.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)));
   return { input: { workloads: (source.value as ConfigFile['input']).workloads }, workloads };
 }

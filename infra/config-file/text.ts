@@ -27,5 +27,6 @@ export function readText(file: string): string {
   if (!isUtf8(bytes) || bytes.includes(0)) {
     refuse(file, 'is not UTF-8 text', 'Save it with the encoding UTF-8, not UTF-16 or a Windows code page.');
   }
-  return new TextDecoder().decode(bytes);
+  // YAML counts a lone CR as a line break, but its library does not.
+  return new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
 }

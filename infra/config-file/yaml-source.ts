@@ -23,7 +23,6 @@ const MERGE_KEY = '<<';
 const QUOTE_IT = 'Put the value in quotes.';
 const SYNTAX_FIXES: Partial<Record<YAMLError['code'], string>> = {
   TAB_AS_INDENT: 'Indent with spaces.',
-  MULTIPLE_DOCS: 'Keep all workloads in one document.',
   TAG_RESOLVE_FAILED: QUOTE_IT,
 };
 
@@ -55,15 +54,7 @@ export class YamlSource {
     });
     // What follows a syntax error is mostly its echo.
     const [error] = [...document.errors, ...document.warnings];
-    if (error) {
-      const message =
-        error.code === 'MULTIPLE_DOCS' ? 'holds more than one YAML document' : `is not valid YAML: ${error.message}`;
-      this.refuse(
-        error.pos[0],
-        message,
-        SYNTAX_FIXES[error.code] ?? 'Check the indentation here, and quote a value that holds punctuation.',
-      );
-    }
+    if (error) this.refuseSyntax(error, text);
     this.root = document.contents;
     this.measure(this.root);
     this.value = document.toJS({ maxAliasCount: -1 });
@@ -90,6 +81,20 @@ export class YamlSource {
 
   private refuse(offset: number, message: string, fix: string): never {
     throw new ConfigError([{ ...this.place(offset), path: [], message, fix }]);
+  }
+
+  private refuseSyntax({ code, message, pos: [offset] }: YAMLError, text: string): never {
+    if (code === 'MULTIPLE_DOCS')
+      this.refuse(offset, 'holds more than one YAML document', 'Keep all workloads in one.');
+    const line = text.split('\n')[this.place(offset).line - 1];
+    const fix = line?.includes('\u00a0')
+      ? 'Replace the no-break spaces on this line with plain ones.'
+      : SYNTAX_FIXES[code];
+    this.refuse(
+      offset,
+      `is not valid YAML: ${message}`,
+      fix ?? 'Check the indentation here, and quote a value that holds punctuation.',
+    );
   }
 
   private resolve(node: unknown): unknown {

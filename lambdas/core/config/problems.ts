@@ -45,7 +45,11 @@ export function describeValue(value: unknown): string {
 
 /** The word that was probably meant, if one is near enough. */
 export function suggest(typed: string, words: readonly string[]): string | undefined {
-  const fold = (word: string) => word.toLowerCase().replace(/[\s_-]/g, '');
+  const fold = (word: string) =>
+    word
+      .normalize('NFKC')
+      .toLowerCase()
+      .replace(/[\s_-]/g, '');
   const folded = fold(typed.slice(0, MAX_SHOWN_CHARACTERS));
   const candidates = words.map(fold);
   const nearest = closest(folded, candidates);
