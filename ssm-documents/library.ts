@@ -26,7 +26,7 @@ export function renderLibrary(workload: Workload): string {
     {
       settings: {
         steps: steps.map(({ name }) => name).join(' '),
-        service: withoutGlobs(workload.service ?? ''),
+        service: workload.service ?? '',
         port: workload.port ?? '',
       },
       files: [...COMMON_FILES, ...steps.map(({ file }) => `steps/${file}`)],
@@ -74,9 +74,4 @@ function targetOf(action: Action): string {
       // curl refuses spaces, and would drop everything from a `#` on.
       return action.path.replace(/[^!-~]|#/gu, encodeURIComponent);
   }
-}
-
-/** systemctl would read these characters as a pattern, and act on every unit that matches. */
-function withoutGlobs(unit: string): string {
-  return unit.replace(/[*?[\]]/g, (character) => `\\x${character.charCodeAt(0).toString(16)}`);
 }

@@ -13,7 +13,7 @@ step_Stop() {
   [ -z "$stop_kind" ] || stop_by_action
   # After an action, this cancels the restart that the unit may have coming.
   stop_by_systemd
-  [ -n "$stop_kind" ] || judge_exit
+  judge_exit
   [ -z "$fault" ] || end_step failed "$fault"
   end_step ok
 }

@@ -38,13 +38,12 @@ sample_until_deadline() {
   if [ "$count" = '?' ] && [ "$limit_ms" -lt "$active_work_ms" ] && [ $((now - sampled_at)) -ge "$limit_ms" ]; then
     [ "$earlier_count" = 0 ] || count=$earlier_count
   fi
-  probe_problem=${problem-}
 }
 
 describe_wait() {
   status_at_deadline=failed
   case $count:$settled in
-    '?':*) waiting_for="Active work is unknown. $probe_problem" ;;
+    '?':*) waiting_for="Active work is unknown. $problem" ;;
     0:ok) waiting_for='Admission is not stopped, so a count of 0 proves nothing.' ;;
     0:*) status_at_deadline=expired waiting_for='Traffic could still arrive, so a count of 0 proves nothing.' ;;
     *) status_at_deadline=expired waiting_for="Active work is still $count." ;;

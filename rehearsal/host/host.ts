@@ -1,0 +1,129 @@
+import { once } from 'node:events';
+import type { Server } from 'node:http';
+import { constants } from 'node:os';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { quote } from '../../ssm-documents/shell-text';
+import type { Machine, ShellResult, ShellStep } from '../machine';
+import { signalProcess } from './processes';
+import { Sandbox, type Session } from './sandbox';
+import { createSystemctlServer } from './systemctl';
+import { Unit, type UnitEvent, type UnitOptions } from './unit';
+
+export type HostEvent = UnitEvent & { readonly at: number; readonly unit: string };
+
+export interface HostOptions {
+  readonly instanceId: string;
+  readonly units: readonly UnitOptions[];
+  /** From the port that a workload names to the one on which this host's copy of the app listens. */
+  readonly ports: Readonly<Record<number, number>>;
+  readonly shutdownGraceSeconds: number;
+  readonly onEvent?: (event: HostEvent) => void;
+}
+
+const KILLED = 137;
+/** What the SSM agent keeps of a step's output. */
+const STDOUT_CHARACTERS = 24_000;
+const STDERR_CHARACTERS = 8_000;
+
+/** An instance made of real processes on this computer, with a systemd and an SSM agent of its own. */
+export class Host implements Machine {
+  private readonly sandbox = new Sandbox();
+  /** Stands in for /run/asg-drain. */
+  readonly stateDirectory = join(this.sandbox.directory, 'run');
+  readonly units: readonly Unit[];
+  private readonly systemd: Server;
+  private readonly runningSteps = new Set<Session>();
+  private stepsStarted = 0;
+  private poweredOff = false;
+
+  static async start(options: HostOptions): Promise<Host> {
+    const host = new Host(options);
+    try {
+      await once(host.systemd.listen(join(host.sandbox.directory, 'systemd.sock')), 'listening');
+      for (const unit of host.units) await unit.start();
+      return host;
+    } catch (error) {
+      await host.dispose();
+      throw error;
+    }
+  }
+
+  private constructor(private readonly options: HostOptions) {
+    this.units = options.units.map((unit) => {
+      const env = { INSTANCE_ID: options.instanceId, ASG_DRAIN_DIR: this.stateDirectory, ...unit.env };
+      const emit = (event: UnitEvent) => options.onEvent?.({ ...event, at: Date.now(), unit: unit.name });
+      return new Unit({ ...unit, env }, this.sandbox, emit);
+    });
+    this.systemd = createSystemctlServer(this.units);
+  }
+
+  async runStep({ script, timeoutSeconds }: ShellStep): Promise<ShellResult> {
+    if (this.poweredOff) return { exitCode: KILLED, stdout: '', stderr: 'The instance has shut down.\n' };
+    const file = this.sandbox.writeScript(`step-${++this.stepsStarted}.sh`, `${script}\n`);
+    const step = this.sandbox.startSession(quote(file), this.sandbox.directory, this.agentEnvironment());
+    const stdout = keepStart(step.stdout, STDOUT_CHARACTERS);
+    const stderr = keepStart(step.stderr, STDERR_CHARACTERS);
+    const timer = setTimeout(() => this.killStep(step), timeoutSeconds * 1000);
+    this.runningSteps.add(step);
+    try {
+      // As with the agent, a child that holds stdout or stderr keeps the step open.
+      await once(step, 'close');
+      const ownCode = step.signalCode ? 128 + constants.signals[step.signalCode] : Number(step.exitCode);
+      return { exitCode: this.runningSteps.has(step) ? ownCode : KILLED, stdout: stdout(), stderr: stderr() };
+    } finally {
+      clearTimeout(timer);
+      this.runningSteps.delete(step);
+      this.sandbox.forget(step);
+    }
+  }
+
+  shutDown(): Promise<void> {
+    return this.powerOff(this.options.shutdownGraceSeconds);
+  }
+
+  /** Kills whatever still runs, and removes the host's files. */
+  async dispose(): Promise<void> {
+    await this.powerOff(0);
+    this.systemd.close();
+    await this.sandbox.remove();
+  }
+
+  private async powerOff(graceSeconds: number): Promise<void> {
+    this.poweredOff = true;
+    for (const step of this.runningSteps) this.killStep(step);
+    // Repeated, because a process may fork while it is being killed.
+    let timer = setTimeout(() => {
+      timer = setInterval(() => this.units.forEach((unit) => unit.signal('SIGKILL', 'all')), 20);
+    }, graceSeconds * 1000);
+    await Promise.all(this.units.map((unit) => unit.stop()));
+    clearTimeout(timer);
+  }
+
+  private killStep(step: Session): void {
+    this.runningSteps.delete(step);
+    if (step.pid) signalProcess(-step.pid, 'SIGKILL');
+    step.stdout.destroy();
+    step.stderr.destroy();
+  }
+
+  /** As bare as the agent's, which has no HOME. */
+  private agentEnvironment(): NodeJS.ProcessEnv {
+    const path = `${process.env.PATH}:/usr/sbin:/sbin`;
+    return {
+      PATH: `${this.sandbox.shimDirectory}:${path}`,
+      AWS_SSM_INSTANCE_ID: this.options.instanceId,
+      ASG_DRAIN_DIR: this.stateDirectory,
+      REHEARSAL_PATH: path,
+      REHEARSAL_PORTS: Object.entries(this.options.ports)
+        .map((ports) => ports.join(':'))
+        .join(' '),
+    };
+  }
+}
+
+function keepStart(stream: Readable, characters: number): () => string {
+  let kept = '';
+  stream.setEncoding('utf8').on('data', (text: string) => (kept = (kept + text).slice(0, characters)));
+  return () => kept;
+}

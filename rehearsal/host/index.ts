@@ -1,0 +1,3 @@
+export { Host, type HostEvent, type HostOptions } from './host';
+export { freePort, waitUntilListening } from './ports';
+export type { UnitOptions } from './unit';

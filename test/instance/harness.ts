@@ -1,0 +1,105 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { get } from 'node:http';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseWorkloads } from '../../lambdas/core/config';
+import { formatOrders, type Order, parseReport } from '../../lambdas/core/protocol';
+import { freePort, Host, type HostEvent, type UnitOptions, waitUntilListening } from '../../rehearsal/host';
+import { renderDocument } from '../../ssm-documents/render';
+
+export const INSTANCE_ID = 'i-0123456789abcdef0';
+export const APP = `node '${join(__dirname, 'app.js')}'`;
+export const ENDPOINTS = { stopAdmission: { post: '/drain' }, activeWork: { get: '/active' } };
+
+export const has = (program: string) =>
+  spawnSync('sh', ['-c', `PATH=$PATH:/usr/sbin; command -v ${program}`]).status === 0;
+/** A concurrent test, skipped where the program is missing. */
+export const testWith = (program: string) => (has(program) ? test.concurrent : test.skip);
+
+export const workloadOf = (settings: object) =>
+  parseWorkloads({ workloads: { api: { service: 'api', port: 8080, ...settings } } })[0];
+
+export async function until(condition: () => unknown) {
+  while (!(await condition())) await sleep(20);
+}
+
+interface Setup {
+  workload?: object;
+  app?: object;
+  unit?: Partial<UnitOptions>;
+  /** Changes each step's script, to run it under another shell or environment. */
+  edit?: (script: string) => string;
+}
+
+export type Instance = Awaited<ReturnType<typeof start>>;
+
+async function start({ workload = ENDPOINTS, app = {}, unit, edit = (script) => script }: Setup) {
+  const document = renderDocument(workloadOf(workload));
+  const port = await freePort();
+  const events: HostEvent[] = [];
+  const env = { PORT: String(port), SETTINGS: JSON.stringify(app) };
+  const host = await Host.start({
+    instanceId: INSTANCE_ID,
+    units: [{ name: 'api', command: APP, env, ...unit }],
+    ports: { 8080: port },
+    shutdownGraceSeconds: 0.3,
+    onEvent: (event) => events.push(event),
+  });
+  const address = await waitUntilListening(host, port);
+  const call = (path: string) =>
+    new Promise<string>((resolve, reject) =>
+      get({ host: address, port, path, agent: false }, (response) => resolve(text(response))).on('error', reject),
+    );
+  const calls = async (url: string) => JSON.parse(await call('/calls')).filter((each: any) => each.url === url);
+
+  /** Runs one command. The times of its order count from now. */
+  async function drain(order: Partial<Order> = {}) {
+    const { drain = 1, settleUntil = 0, workUntil = 40_000, finishBy = 50_000, sliceUntil = 50_000 } = order;
+    const sentAt = Date.now();
+    const times = Object.entries({ settleUntil, workUntil, finishBy, sliceUntil }).map(([k, ms]) => [k, sentAt + ms]);
+    const own = { instanceId: INSTANCE_ID, fence: 1, mode: 'stop', ...order, drain, ...Object.fromEntries(times) };
+    const orders = formatOrders([{ ...own, instanceId: 'i-0123456789abcdef', drain: 99 }, own]);
+    const results = [];
+    for (const { name, inputs } of document.mainSteps) {
+      const script = edit(inputs.runCommand.join('\n').replace('{{ orders }}', orders));
+      results.push(await host.runStep({ name, script, timeoutSeconds: inputs.timeoutSeconds }));
+    }
+    const outputs = results.map(({ stdout }) => stdout);
+    const report = parseReport(drain, outputs);
+    return {
+      ...report,
+      sentAt,
+      outputs,
+      exitCodes: results.map(({ exitCode }) => exitCode),
+      stderr: results.map(({ stderr }) => stderr).join(''),
+      step: Object.fromEntries(report.steps.map((step) => [step.name, step])),
+      status: Object.fromEntries(report.steps.map((step) => [step.name, step.status])),
+    };
+  }
+
+  return {
+    host,
+    port,
+    events,
+    drain,
+    call,
+    calls,
+    set: (name: string, value: string) => call(`/set/${name}?${encodeURIComponent(value)}`),
+    sampled: async (times = 1) => until(async () => (await calls('/active')).length >= times),
+    signals: () => events.flatMap((event) => (event.kind === 'signalled' ? [event.signal] : [])),
+    marked: () => existsSync(join(host.stateDirectory, 'draining')),
+    shell: (script: string, timeoutSeconds = 30) => host.runStep({ name: 'Test', script, timeoutSeconds }),
+  };
+}
+
+/** The body of a test that has an instance to itself. */
+export const onInstance = (setup: Setup, body: (instance: Instance) => Promise<void>) => async () => {
+  const instance = await start(setup);
+  try {
+    await body(instance);
+  } finally {
+    await instance.host.dispose();
+  }
+};
