@@ -36,7 +36,7 @@ function timeoutSignal(ms: number): AbortSignal {
 }
 
 const realWorkIsUnderWay = () =>
-  process.getActiveResourcesInfo().some((kind) => kind === 'Immediate' || kind.startsWith('FSReq'));
+  process.getActiveResourcesInfo().some((kind) => /^(Immediate|FSReq|CloseReq)/.test(kind));
 
 /**
  * Runs `body` on a clock that jumps to the next timer whenever promises, immediates and file reads have all settled.

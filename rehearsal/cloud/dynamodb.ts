@@ -42,14 +42,19 @@ export class DynamoDb implements Service {
 
   async createTable(TableName: string, properties: object): Promise<void> {
     await this.call('CreateTable', { ...properties, TableName });
-    // Dynalite makes the table active on a timer of its own.
     const describe = () => this.call('DescribeTable', { TableName }) as Promise<{ Table: { TableStatus: string } }>;
-    do await new Promise<void>((resolve) => this.world.after(0, resolve));
+    do await this.dynaliteTimer();
     while ((await describe()).Table.TableStatus !== 'ACTIVE');
   }
 
   async deleteTable(TableName: string): Promise<void> {
     await this.call('DeleteTable', { TableName });
+    await this.dynaliteTimer();
+  }
+
+  /** Dynalite finishes a change to a table on a timer of its own. */
+  private dynaliteTimer(): Promise<void> {
+    return new Promise((resolve) => this.world.after(0, resolve));
   }
 
   private async call(action: string, input: object): Promise<unknown> {
