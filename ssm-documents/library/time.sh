@@ -29,7 +29,7 @@ allow() {
   limit_ms=$(($2 - now > $3 ? $2 - now : $3))
   limit_ms=$((limit_ms < $1 ? limit_ms : $1))
   to_seconds "$limit_ms"
-  limit=$seconds
+  limit=${seconds%.000}
   seconds_left=$((work_until > now ? (work_until - now) / 1000 : 0))
 }
 

@@ -8,7 +8,7 @@ step_WaitForIdle() {
   count='?'
   while :; do
     # A zero counts only if admission was stopped before the sample, in the run that is still there after it.
-    sampled_unit_id=none-yet
+    sampled_unit_id=''
     ! admission_is_stopped || sampled_unit_id=$unit_id
     sample_until_deadline
     refresh_unit

@@ -1,5 +1,4 @@
 // An app whose behaviour a test sets, through the environment and through /set/NAME?VALUE.
-const { writeFileSync } = require('node:fs');
 const { createServer } = require('node:http');
 
 const settings = { active: '0', drainStatus: '200', onTerm: '0', ...JSON.parse(process.env.SETTINGS ?? '{}') };
@@ -36,5 +35,4 @@ server.keepAliveTimeout = 60_000;
 
 process.on('SIGTERM', () => settings.onTerm === 'ignore' || process.exit(Number(settings.onTerm)));
 process.on('SIGUSR2', () => process.exit(0));
-if (process.env.PID_FILE) writeFileSync(process.env.PID_FILE, String(process.pid));
 server.listen(process.env.PORT, settings.address ?? '127.0.0.1');

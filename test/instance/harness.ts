@@ -5,12 +5,13 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseWorkloads } from '../../lambdas/core/config';
+import { PACKAGE_ROOT } from '../../lambdas/core/package-root';
 import { formatOrders, type Order, parseReport } from '../../lambdas/core/protocol';
 import { freePort, Host, type HostEvent, type UnitOptions, waitUntilListening } from '../../rehearsal/host';
 import { renderDocument } from '../../ssm-documents/render';
 
 export const INSTANCE_ID = 'i-0123456789abcdef0';
-export const APP = `node '${join(__dirname, 'app.js')}'`;
+export const APP = `node '${join(PACKAGE_ROOT, 'test/instance/app.js')}'`;
 export const ENDPOINTS = { stopAdmission: { post: '/drain' }, activeWork: { get: '/active' } };
 
 export const has = (program: string) =>
