@@ -18,6 +18,7 @@ import { ConfigError, describeValue, type Problem } from '../../lambdas/core/con
 
 /** Several times what 100 workloads hold with every key set. */
 const MAX_VALUES = 30_000;
+const MAX_ALIASES = 2_000;
 const MERGE_KEY = '<<';
 
 const QUOTE_IT = 'Put the value in quotes.';
@@ -145,6 +146,8 @@ export class YamlSource {
         'Set the anchor above it, or quote a value that starts with *.',
       );
     this.targets.set(alias, target);
+    if (this.targets.size > MAX_ALIASES)
+      this.refuse(offsetOf(alias), `holds more than ${MAX_ALIASES} aliases`, 'Use fewer.');
     return (
       this.sizes.get(target) ?? this.refuse(offsetOf(alias), `the alias ${name} is inside its own anchor`, 'Remove it.')
     );

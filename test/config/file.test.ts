@@ -74,6 +74,7 @@ test.each([
   ['would drop the !', `${GOOD}    stop:\n      run: ! pgrep api`],
   ['no-break spaces', GOOD.replace('service: ', 'service:\u00a0')],
   [':2:3: workloads.api: cannot be deployed. Its SSM document', `${GOOD}    stop: { run: ${'x'.repeat(70_000)} }`],
+  ['more than 2000 aliases', `x-one: &one 1\nx-many: [${'*one,'.repeat(2001)}]`],
   ['has no anchor', 'workloads: *missing'],
   ['inside its own anchor', 'workloads: &all { api: { <<: *all } }'],
   ['can merge only maps', `${GOOD}    <<: defaults`],

@@ -8,6 +8,7 @@ import { MAX_DEADLINE_SECONDS } from './budget';
 import { MAX_HEARTBEAT_TIMEOUT_SECONDS } from './heartbeats';
 import * as names from './names';
 import { PRESETS, PRESETS_NOT_SUPPORTED_YET } from './presets';
+import type { StepName } from './presets/preset';
 import { choice, duration, wholeNumber } from './values';
 
 export const MAX_WORKLOADS = 100;
@@ -17,7 +18,7 @@ export const ANCHOR_KEY = /^x-/;
 
 const RESULTS_NOT_SUPPORTED_YET = ['retain'];
 
-const stepKeys = z.strictObject({
+const stepKeys = {
   /**
    * How long the step may take, in whole seconds from 1s.
    * @default the step's own, scaled down to fit a short deadline
@@ -38,11 +39,12 @@ const stepKeys = z.strictObject({
   field: names.jsonField.optional(),
   /** A Prometheus metric whose series are summed, with exact labels if any: `in_flight{handler="api"}`. */
   metric: names.metricSelector.optional(),
-});
+};
 
-const step = stepKeys.omit({ field: true, metric: true });
+const anyStep = z.strictObject(stepKeys);
+const step = anyStep.omit({ field: true, metric: true });
 
-export const workloadSchema = z.strictObject({
+const workloadKeys = {
   /**
    * The kind of workload, which sets the other keys' defaults.
    * @default http
@@ -90,7 +92,7 @@ export const workloadSchema = z.strictObject({
    * Asks the app for its version, which then wins over the tag. Its timeout is 2s.
    * @default the tag alone
    */
-  version: stepKeys.pick({ timeout: true, get: true, run: true, field: true }).optional(),
+  version: anyStep.pick({ timeout: true, get: true, run: true, field: true }).optional(),
   /**
    * Tells the app that a drain has begun, while it must still serve. Its timeout is 10s.
    * @default the marker file alone
@@ -105,7 +107,7 @@ export const workloadSchema = z.strictObject({
    * Counts running work: a bare number, a JSON `field` or a Prometheus `metric`. One sample's timeout is 5s.
    * @default the connections on `port` that hold a request
    */
-  activeWork: stepKeys.omit({ signal: true }).optional(),
+  activeWork: anyStep.omit({ signal: true }).optional(),
   /**
    * Saves the app's state before it is stopped. Its timeout is 30s.
    * @default nothing is done
@@ -120,12 +122,23 @@ export const workloadSchema = z.strictObject({
    * Ships the last logs. The app has stopped by then, so this can only be a `run`. Its timeout is 15s.
    * @default nothing is done
    */
-  flushLogs: stepKeys.pick({ timeout: true, run: true }).optional(),
-});
+  flushLogs: anyStep.pick({ timeout: true, run: true }).optional(),
+};
+
+export const workloadSchema = z.strictObject(workloadKeys);
+
+// Mapping over the keys themselves keeps their doc comments in the published types, which `z.input` alone loses.
+type StepProps<Step> = {
+  readonly [Key in keyof typeof stepKeys as Key & keyof Step]?: z.input<(typeof stepKeys)[Key]>;
+};
 
 /** One workload, as it is written. */
-export type WorkloadProps = z.input<typeof workloadSchema>;
+export type WorkloadProps = {
+  readonly [Key in keyof typeof workloadKeys]?: Key extends StepName
+    ? StepProps<NonNullable<z.input<(typeof workloadKeys)[Key]>>>
+    : z.input<(typeof workloadKeys)[Key]>;
+};
 
 /** What was written, with durations in seconds and no defaults yet. */
 export type Settings = z.output<typeof workloadSchema>;
-export type StepSettings = z.output<typeof stepKeys>;
+export type StepSettings = z.output<typeof anyStep>;
