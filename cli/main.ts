@@ -3,6 +3,9 @@ import { Command, CommanderError } from 'commander';
 import { ConfigError } from '../lambdas/core/config/problems';
 import { printable, printJson } from './output';
 
+// The SDK warns about its own future releases, which say nothing of the one that is installed.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+
 const EXIT = { good: 0, failure: 1, badInput: 2, interrupt: 130 } as const;
 
 const program = new Command('asg-drain')
@@ -29,6 +32,18 @@ register(
   "validate the configuration offline, and show each workload's budget",
   () => import('./check.js'),
 ).option('-c, --config <file>', 'the configuration file', 'asg-drain.yaml');
+
+register(
+  'rehearse [game-day]',
+  'drain real processes under real traffic, with no AWS account',
+  () => import('./rehearse/index.js'),
+)
+  .option('--compare', 'play the same story without the coordinator too')
+  .option('--app <command>', 'drain your own app; each copy gets PORT and INSTANCE_ID')
+  .option('-c, --config <file>', 'with --app: the configuration file (default: asg-drain.yaml)')
+  .option('--workload <name>', "with --app: the app's workload")
+  .option('--path <path>', 'with --app: what the traffic asks for (default: /)')
+  .option('-y, --yes', "run the workload's own commands without asking");
 
 function report(error: unknown): number {
   if (error instanceof CommanderError && error.exitCode === EXIT.good) return EXIT.good;

@@ -6,6 +6,21 @@ export interface Plan extends Policy {
   readonly document: string;
 }
 
+/** Leaves the workload's commands behind: they belong in its document alone. */
+export const planOf = (workload: Policy, document: string): Plan => ({
+  name: workload.name,
+  deadlineSeconds: workload.deadlineSeconds,
+  budget: workload.budget,
+  defaultResult: workload.defaultResult,
+  heartbeatTimeoutSeconds: workload.heartbeatTimeoutSeconds,
+  maxHeartbeats: workload.maxHeartbeats,
+  settleSeconds: workload.settleSeconds,
+  targetGroups: workload.targetGroups,
+  classicLoadBalancers: workload.classicLoadBalancers,
+  versionTag: workload.versionTag,
+  document,
+});
+
 export type Outcome = 'drained' | 'deadline' | 'failed' | 'gone' | 'skipped';
 export type Result = 'CONTINUE' | 'ABANDON';
 

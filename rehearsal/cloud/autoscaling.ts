@@ -8,6 +8,11 @@ import type { Resource, Service, View } from './service';
 import type { World } from './world';
 
 const invalid = (message: string) => refuse('ValidationError', message);
+export const noActiveAction = ({
+  LifecycleActionToken: token,
+  InstanceId,
+}: Partial<Api.RecordLifecycleActionHeartbeatType>) =>
+  invalid(`No active Lifecycle Action found with ${token ? `token ${token}` : `instance ID ${InstanceId}`}`);
 const isTrue = (flag: unknown) => flag === 'true';
 const idOf = (instance: { InstanceId: string }) => instance.InstanceId;
 
@@ -181,8 +186,6 @@ export class AutoScaling implements Service {
         action.token === (token ?? action.token) &&
         action.instanceId === (InstanceId ?? action.instanceId),
     );
-    return (
-      open ?? invalid(`No active Lifecycle Action found with ${token ? `token ${token}` : `instance ID ${InstanceId}`}`)
-    );
+    return open ?? noActiveAction(input);
   }
 }

@@ -7,6 +7,8 @@ export interface CallFault {
   readonly delayMs?: number;
   /** Refused, in the service's own words. */
   readonly error?: 'throttle' | 'server' | 'denied';
+  /** For a heartbeat or completion: "no active action", which users have seen for an action that was open. */
+  readonly refuseOpenAction?: boolean;
   /** Never takes effect and is never answered. */
   readonly hang?: boolean;
   /** Takes effect, then the connection is reset. */

@@ -1,3 +1,4 @@
+import { noActiveAction } from './autoscaling';
 import type { CallFault } from './faults';
 import { ACCOUNT, AwsError, NotModelled, notModelled } from './service';
 import type { Access, RateLimit, Service, ServiceName } from './service';
@@ -14,6 +15,8 @@ export interface Call {
   readonly caller: string;
   /** The stack that the role belongs to. */
   readonly stack?: string;
+  /** The instance that the calling Lambda's event is about. */
+  readonly instanceId?: string;
   readonly access: readonly Access[];
   fault?: CallFault;
   error?: string;
@@ -23,7 +26,7 @@ export interface Caller {
   readonly name: string;
   readonly stack?: string;
   /** Present for a Lambda container. */
-  readonly process?: { readonly dead: boolean; kill(): void };
+  readonly process?: { readonly dead: boolean; readonly instanceId?: string; kill(): void };
 }
 
 export const USER: Caller = { name: 'user' };
@@ -61,11 +64,20 @@ export class Gateway {
     return response;
   }
 
-  private record(request: WireRequest, { name, stack }: Caller): Call {
+  private record(request: WireRequest, { name, stack, process }: Caller): Call {
     const { service, action, input } = this.decode(request, name);
     const resources = this.services[service].resources?.(action, input as never) ?? [{ resource: '*', context: {} }];
     const access = resources.map((resource) => ({ action: `${DIALECTS[service].iamPrefix}:${action}`, ...resource }));
-    const call = { at: Date.now(), service, action, input, caller: name, stack, access };
+    const call = {
+      at: Date.now(),
+      service,
+      action,
+      input,
+      caller: name,
+      stack,
+      instanceId: process?.instanceId,
+      access,
+    };
     this.calls.push(call);
     return call;
   }
@@ -84,6 +96,7 @@ export class Gateway {
     const { operations } = this.services[service];
     const operation = Object.hasOwn(operations, action) ? operations[action] : undefined;
     if (!operation) notModelled(`${service} ${action}`);
+    if (fault.refuseOpenAction) noActiveAction(input);
     const refusal = fault.error ?? (this.takeTokens(call) ? undefined : 'throttle');
     if (refusal) throw commonError(service, refusal, denial(call));
 

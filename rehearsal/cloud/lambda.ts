@@ -33,6 +33,7 @@ export interface FunctionDefinition {
 
 interface Container {
   dead: boolean;
+  instanceId?: string;
   kill(): void;
   handler?: Handler;
 }
@@ -77,6 +78,7 @@ export class Lambda {
     const target = this.deployed.get(functionName);
     if (!target) throw namedError('Lambda.ResourceNotFoundException', `Function not found: ${nameOrArn}`);
     const container = target.idle.pop() ?? { dead: false, kill() {} };
+    container.instanceId = /\bi-[0-9a-f]{8,17}\b/.exec(payload)?.[0];
     const timers: (() => void)[] = [];
     try {
       const result = await new Promise((resolve, reject) => {

@@ -1,0 +1,35 @@
+import { InvalidArgumentError } from 'commander';
+import { CannotRehearse } from '../../rehearsal/game-days/game-day';
+import { Rehearsal, isGood } from '../../rehearsal/rehearse';
+import { coloursFor, printJson, printable } from '../output';
+import { chooseGameDay, type Choice } from './choose';
+import { liveView } from './live';
+import { summarize } from './summary';
+
+interface Options extends Choice {
+  readonly compare?: boolean;
+  readonly json?: boolean;
+}
+
+export async function run(options: Options, name?: string): Promise<boolean> {
+  if (process.platform !== 'linux') {
+    throw new Error(
+      'A rehearsal runs the same shell as an instance does, so it needs Linux. WSL or a container will do.',
+    );
+  }
+  const gameDay = await chooseGameDay(name, options);
+  process.stderr.write(`${printable(gameDay.summary)}\n\n`);
+  const view = await liveView();
+  const rehearsal = new Rehearsal(gameDay, options.compare ?? false, (moment) => view.show(moment));
+  try {
+    view.follow(rehearsal);
+    const result = await rehearsal.play().finally(() => view.end());
+    if (options.json) printJson(result);
+    else process.stdout.write(`\n${summarize(result, coloursFor(process.stdout))}\n`);
+    return isGood(result);
+  } catch (error) {
+    throw error instanceof CannotRehearse ? new InvalidArgumentError(error.message) : error;
+  } finally {
+    await rehearsal.close();
+  }
+}

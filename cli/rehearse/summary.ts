@@ -1,0 +1,39 @@
+import Table from 'cli-table3';
+import type { RehearsalResult } from '../../rehearsal/rehearse';
+import type { DrainResult, Losses } from '../../rehearsal/stage/result';
+import { formatDuration, printable, type Colours } from '../output';
+
+const ROWS: [label: string, of: (losses: Losses) => number, isLoss?: boolean][] = [
+  ['requests sent', ({ requests }) => requests.sent],
+  ['requests failed', ({ requests }) => requests.failed, true],
+  ['jobs done', ({ jobs }) => jobs.done],
+  ['jobs lost', ({ jobs }) => jobs.lost, true],
+  ['jobs run twice', ({ jobs }) => jobs.duplicated, true],
+];
+
+function describe(drain: DrainResult): string {
+  const { instanceId, outcome, result, cause, durationMs, stopLagMs, releaseLagMs, awsCalls } = drain;
+  const head = `${instanceId}: ${outcome}, ${result ?? 'no result'}, after ${formatDuration(durationMs)} and ${awsCalls} AWS calls.`;
+  if (cause) return `${head}\n  ${cause.step}: ${printable(cause.message)}`;
+  if (stopLagMs === null || releaseLagMs === null) return head;
+  return `${head}\n  From idle: ${formatDuration(stopLagMs)} to the stop signal, ${formatDuration(releaseLagMs)} to the release.`;
+}
+
+export function summarize(result: RehearsalResult, colours: Colours): string {
+  const sides = result.withoutCoordinator ? [result, result.withoutCoordinator] : [result];
+  const table = new Table({
+    head: ['', 'with asg-drain', 'without'].slice(0, sides.length + 1),
+    colAligns: ['left', 'right', 'right'],
+    style: { head: [], border: [], compact: true },
+  });
+  for (const [label, of, isLoss] of ROWS) {
+    table.push([label, ...sides.map(of).map((n) => (isLoss ? (n ? colours.red(n) : colours.green(n)) : n))]);
+  }
+  const errors = Object.entries(result.requests.errors).map(([error, count]) => `${count} × ${printable(error)}`);
+  return [
+    table.toString(),
+    ...(errors.length > 0 ? [`Failed requests: ${errors.join(', ')}.`] : []),
+    ...result.drains.map(describe),
+    'The processes and traffic were real. AWS was a local model.',
+  ].join('\n');
+}

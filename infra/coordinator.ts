@@ -1,0 +1,138 @@
+import { CustomResource, Duration, Names, RemovalPolicy, Stack } from 'aws-cdk-lib';
+import { AttributeType, BillingMode, ProjectionType, Table } from 'aws-cdk-lib/aws-dynamodb';
+import { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import { DefinitionBody, StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
+import { Construct } from 'constructs';
+import { parseWorkloads, type WorkloadProps } from '../lambdas/core/config';
+import { HOOK_PREFIX, STATUS_INDEX } from '../lambdas/core/names';
+import { DrainDocuments } from './documents';
+import { BundledFunction } from './function';
+import { acknowledge, acknowledgeWildcard } from './nag';
+import { grantReconciler, grantSteps } from './permissions';
+import { Triggers } from './triggers';
+import { defineWorkflow } from './workflow';
+
+export interface DrainCoordinatorProps {
+  /** By name, as in asg-drain.yaml. A group gets one through its tag `asg-drain:workload`. */
+  readonly workloads: Readonly<Record<string, WorkloadProps>>;
+
+  /**
+   * What happens to the table of drain records when the stack is destroyed.
+   * @default - it is kept
+   */
+  readonly removalPolicy?: RemovalPolicy;
+
+  /** @default - three months, as long as a drain's record */
+  readonly logRetention?: RetentionDays;
+}
+
+/** Drains the instances of every tagged Auto Scaling group in the stack's account and Region. */
+export class DrainCoordinator extends Construct {
+  /** The name of the lifecycle hook that attached groups get. It is unique to this construct. */
+  readonly hookName: string;
+  readonly table: Table;
+  readonly stateMachine: StateMachine;
+  /** Holds lifecycle events that could not start the workflow. */
+  readonly deadLetters: IQueue;
+
+  constructor(scope: Construct, id: string, props: DrainCoordinatorProps) {
+    super(scope, id);
+    const workloads = parseWorkloads({ workloads: props.workloads });
+    const logRetention = props.logRetention ?? RetentionDays.THREE_MONTHS;
+    const hook =
+      HOOK_PREFIX + Names.uniqueResourceName(this, { maxLength: 64, separator: '-', allowedSpecialCharacters: '-' });
+    this.hookName = hook;
+    this.table = this.createTable(props.removalPolicy ?? RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE);
+
+    const environment = { HOOK_NAME: hook, TABLE_NAME: this.table.tableName };
+    const steps = new BundledFunction(this, 'Steps', {
+      bundle: 'drain',
+      description: 'asg-drain: the steps of a drain',
+      timeout: Duration.seconds(30),
+      memorySize: 512,
+      environment,
+      logRetention,
+    });
+    this.stateMachine = this.createStateMachine(steps);
+    const reconciler = new BundledFunction(this, 'Reconciler', {
+      bundle: 'reconciler',
+      description: 'asg-drain: attaches tagged groups, and restarts drains that have no owner',
+      // A destroy waits here for open drains. A sweep takes seconds.
+      timeout: Duration.minutes(15),
+      memorySize: 256,
+      environment: { ...environment, STATE_MACHINE_ARN: this.stateMachine.stateMachineArn },
+      logRetention,
+    });
+    // The next sweep is a better retry than a repeat of this one.
+    reconciler.function.configureAsyncInvoke({ retryAttempts: 0 });
+
+    const parts = { hook, table: this.table, stateMachine: this.stateMachine, workloads };
+    grantSteps(steps, steps.role, parts);
+    grantReconciler(reconciler, reconciler.role, parts);
+    const triggers = new Triggers(this, 'Triggers', {
+      hook,
+      stateMachine: this.stateMachine,
+      steps: steps.function,
+      reconciler: reconciler.function,
+    });
+    this.deadLetters = triggers.deadLetters;
+
+    const documents = new DrainDocuments(this, 'Documents', workloads, hook);
+    const everything = [...this.node.children];
+    const attachment = new CustomResource(this, 'Attachment', {
+      resourceType: 'Custom::AsgDrainAttachment',
+      serviceToken: reconciler.function.functionArn,
+      serviceTimeout: Duration.minutes(20),
+      properties: { Plans: Stack.of(this).toJsonString(documents.plans) },
+    });
+    // Created last, so no group gets a hook that nothing serves. Deleted first, so open drains can finish.
+    attachment.node.addDependency(...everything);
+  }
+
+  private createTable(removalPolicy: RemovalPolicy): Table {
+    const table = new Table(this, 'Table', {
+      partitionKey: { name: 'pk', type: AttributeType.STRING },
+      sortKey: { name: 'sk', type: AttributeType.STRING },
+      billingMode: BillingMode.PAY_PER_REQUEST,
+      pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: true },
+      timeToLiveAttribute: 'expiresAt',
+      removalPolicy,
+    });
+    table.addGlobalSecondaryIndex({
+      indexName: STATUS_INDEX,
+      partitionKey: { name: 'status', type: AttributeType.STRING },
+      sortKey: { name: 'startedAt', type: AttributeType.NUMBER },
+      // Only what seldom changes, so that most of a drain's writes leave the index alone.
+      projectionType: ProjectionType.INCLUDE,
+      nonKeyAttributes: ['instanceId', 'number', 'group', 'owner', 'outcome', 'result', 'endedAt'],
+    });
+    return table;
+  }
+
+  private createStateMachine(steps: BundledFunction): StateMachine {
+    const scope = new Construct(this, 'Workflow');
+    const machine = new StateMachine(scope, 'StateMachine', {
+      comment: 'Drains one instance. To replay: Redrive, or start a new execution with {"instanceId": "i-…"}.',
+      definitionBody: DefinitionBody.fromChainable(defineWorkflow(scope, steps.function)),
+      // No lifecycle action outlives 48 hours.
+      timeout: Duration.hours(50),
+    });
+    acknowledge(
+      machine,
+      'SF1',
+      "The execution history holds every event for 90 days, and the steps write the drain's log.",
+    );
+    acknowledge(
+      machine,
+      'SF2',
+      'A drain is one execution with a correlation id; tracing would add cost and tell no more.',
+    );
+    acknowledgeWildcard(
+      machine,
+      `${steps.function.functionArn}:*`,
+      'The versions of the one function that runs the steps.',
+    );
+    return machine;
+  }
+}

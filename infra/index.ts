@@ -1,0 +1,2 @@
+export { ConfigError, type WorkloadProps } from '../lambdas/core/config';
+export { DrainCoordinator, type DrainCoordinatorProps } from './coordinator';

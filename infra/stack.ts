@@ -1,0 +1,16 @@
+import { CfnOutput, Stack } from 'aws-cdk-lib';
+import type { Construct } from 'constructs';
+import { DrainCoordinator, type DrainCoordinatorProps } from './coordinator';
+
+export const DEFAULT_STACK_NAME = 'AsgDrain';
+
+/** The stack that `cdk deploy` makes from asg-drain.yaml. */
+export class DrainStack extends Stack {
+  constructor(scope: Construct, name: string, props: DrainCoordinatorProps) {
+    super(scope, name, { description: 'asg-drain: drains the instances of tagged Auto Scaling groups' });
+    const coordinator = new DrainCoordinator(this, 'Coordinator', props);
+    new CfnOutput(this, 'HookName', { value: coordinator.hookName });
+    new CfnOutput(this, 'TableName', { value: coordinator.table.tableName });
+    new CfnOutput(this, 'StateMachineArn', { value: coordinator.stateMachine.stateMachineArn });
+  }
+}

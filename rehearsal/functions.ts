@@ -1,0 +1,17 @@
+import { createDrainHandler } from '../lambdas/drain';
+import { createReconcilerHandler } from '../lambdas/reconciler';
+import { createRuntime, type Runtime } from '../lambdas/runtime';
+
+interface Services extends Pick<Runtime, 'clientConfig' | 'fetch'> {
+  log(line: string): void;
+}
+
+/** Starts the real handler of one of the stack's functions, as a Lambda container would. */
+export function functions(env: Runtime['env'], { clientConfig, fetch, log }: Services) {
+  const runtime = createRuntime(env, clientConfig, fetch);
+  // Powertools writes to a console of its own on stdout, and has no public way to change that.
+  const console = { log, debug: log, info: log, warn: log, error: log };
+  for (const tool of [runtime.logger, runtime.metrics]) Object.assign(tool, { console });
+  const handler = env.STATE_MACHINE_ARN ? createReconcilerHandler(runtime) : createDrainHandler(runtime);
+  return handler as (event: unknown, context: unknown) => Promise<unknown>;
+}

@@ -1,0 +1,14 @@
+import type { DrainCoordinatorProps } from '../../infra/coordinator';
+import type { Stage } from '../stage/stage';
+
+/** A story with real processes. It is played the same way with the coordinator and without. */
+export interface GameDay {
+  /** What happens, and on which scale of time. */
+  readonly summary: string;
+  readonly workloads: DrainCoordinatorProps['workloads'];
+  /** Ends when every request and job has had its chance to finish. */
+  play(stage: Stage): Promise<void>;
+}
+
+/** The user's app, or what was asked of it, does not allow a rehearsal. */
+export class CannotRehearse extends Error {}

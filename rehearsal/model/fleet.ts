@@ -1,0 +1,67 @@
+/** Modelled instances in a local cloud, under the real coordinator. */
+import type { DrainCoordinatorProps } from '../../infra/coordinator';
+import { parseWorkloads } from '../../lambdas/core/config';
+import { WORKLOAD_TAG } from '../../lambdas/core/names';
+import type { Workload } from '../../lambdas/core/workload';
+import type { Instance, InstanceOptions, LocalCloud, Template } from '../cloud';
+import { Deployment } from '../deployment';
+import { synthesize } from '../synthesize';
+import { ModelApp } from './app';
+import { ModelMachine } from './machine';
+
+/** A configuration, synthesized once to be deployed in any number of clouds. */
+export interface Release {
+  readonly template: Template;
+  readonly workloads: readonly Workload[];
+  readonly stackName?: string;
+}
+
+export const releaseOf = (props: DrainCoordinatorProps, stackName?: string): Release => ({
+  template: synthesize(props, stackName),
+  workloads: parseWorkloads(props),
+  stackName,
+});
+
+export type ModelInstance = Instance & { readonly app: ModelApp; readonly machine: ModelMachine };
+
+export class Fleet {
+  private readonly byDocument = new Map<string, Workload>();
+
+  constructor(readonly cloud: LocalCloud) {}
+
+  async deploy(release: Release): Promise<Deployment> {
+    const deployment = await Deployment.create(this.cloud, release.template, release.stackName);
+    this.learn(deployment, release);
+    return deployment;
+  }
+
+  async update(deployment: Deployment, release: Release) {
+    // A drain can use a new document before the update has returned.
+    const learn = () => this.learn(deployment, release);
+    this.cloud.on('call', learn);
+    try {
+      await deployment.stack.update(release.template);
+    } finally {
+      this.cloud.off('call', learn);
+    }
+  }
+
+  add(options: Omit<InstanceOptions, 'machine'>, app = new ModelApp()): ModelInstance {
+    const machine = new ModelMachine(app, (document) => this.byDocument.get(document)!);
+    const instance = this.cloud.addInstance({ ...options, machine });
+    machine.instanceId = instance.id;
+    return Object.assign(instance, { app, machine });
+  }
+
+  workloadOf(document: string): Workload | undefined {
+    return this.byDocument.get(document);
+  }
+
+  private learn({ stack }: Deployment, { workloads }: Release) {
+    for (const { name, properties } of stack.ofType('AWS::SSM::Document')) {
+      const tag = (properties.Tags as { Key: string; Value: string }[]).find(({ Key }) => Key === WORKLOAD_TAG);
+      const workload = workloads.find((one) => one.name === tag?.Value);
+      if (workload && !this.byDocument.has(name)) this.byDocument.set(name, workload);
+    }
+  }
+}

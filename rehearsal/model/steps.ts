@@ -1,0 +1,95 @@
+/** Each step of the drain document, as a function that is asked again whenever something may have changed. */
+import type { Order, StepStatus } from '../../lambdas/core/protocol';
+import type { Workload } from '../../lambdas/core/workload';
+import type { ModelApp } from './app';
+
+export interface Run {
+  readonly app: ModelApp;
+  readonly workload: Workload;
+  readonly order: Order;
+  readonly earlier: ReadonlyMap<string, StepStatus | undefined>;
+  readonly startedAt: number;
+  readonly samples: string[];
+}
+
+export interface Ending {
+  readonly status: StepStatus;
+  readonly detail?: string;
+}
+
+/** `busy` is an action under way, which the end of a slice does not interrupt. */
+type Progress = Ending | { readonly until: number; readonly busy?: boolean };
+
+/** The period of ssm-documents/library/samples.sh. */
+const SAMPLE_MS = 170;
+
+const ok: Ending = { status: 'ok' };
+const skipped: Ending = { status: 'skipped' };
+const failed = (detail: string): Ending => ({ status: 'failed', detail });
+const CRASHED = failed('The app exited during the drain.');
+
+function sample({ app, samples }: Run): number | null {
+  samples.push(`sample ${Date.now()} ${app.activeWork ?? '?'}`);
+  return app.activeWork;
+}
+
+const finishing =
+  (step: (run: Run) => Progress) =>
+  (run: Run): Progress => {
+    const unclean = [...run.earlier.values()].some((status) => status === 'failed' || status === 'expired');
+    if (run.order.mode === 'watch' || (run.order.mode === 'keep' && unclean)) return skipped;
+    return run.startedAt >= run.order.finishBy ? failed('No time was left for this step.') : step(run);
+  };
+
+export const STEPS: Record<string, (run: Run) => Progress> = {
+  Prepare: () => ok,
+
+  MarkDraining: ({ order }) => (order.mode === 'watch' ? skipped : ok),
+
+  Settle(run) {
+    const { settleUntil, workUntil } = run.order;
+    if (Date.now() >= settleUntil) return ok;
+    if (Date.now() >= workUntil) return { status: 'expired', detail: 'Time ran out while traffic could still arrive.' };
+    sample(run);
+    return { until: Math.min(settleUntil, workUntil) };
+  },
+
+  StopAdmission({ app, workload, order }) {
+    if (order.mode === 'watch' || !workload.stopAdmission.action) return skipped;
+    if (app.stopAdmission()) return ok;
+    if (!app.isRunning) return CRASHED;
+    return Date.now() >= order.workUntil
+      ? failed('The app refused.')
+      : { until: Math.min(order.workUntil, app.changesAt) };
+  },
+
+  WaitForIdle(run) {
+    const { app, order, earlier, startedAt } = run;
+    const count = sample(run);
+    if (!app.isRunning) return CRASHED;
+    if (earlier.get('StopAdmission') === 'failed') return count ? { status: 'expired' } : failed('Admission is open.');
+    if (count === 0 && earlier.get('Settle') === 'ok') return ok;
+    if (Date.now() >= order.workUntil) {
+      return count === null
+        ? failed('Active work is unknown.')
+        : { status: 'expired', detail: `Active work is still ${count}.` };
+    }
+    const noticedAt = startedAt + Math.ceil((app.changesAt - startedAt) / SAMPLE_MS) * SAMPLE_MS;
+    return { until: Math.min(noticedAt, order.workUntil) };
+  },
+
+  Checkpoint: finishing(() => ok),
+
+  Stop: finishing(({ app, workload, order, startedAt }) => {
+    if (!app.isRunning) return failed('The app was not running.');
+    app.signalledAt ??= Date.now();
+    const exitsAt = app.quirk === 'ignores-sigterm' ? Infinity : Math.max(app.signalledAt + app.stopMs, app.busyUntil);
+    const limit = Math.min(startedAt + workload.stop.timeoutSeconds * 1000, order.finishBy);
+    if (Date.now() < Math.min(exitsAt, limit)) return { until: Math.min(exitsAt, limit), busy: true };
+    const clean = exitsAt <= limit;
+    if (clean || order.mode !== 'keep') app.end(clean ? 'clean' : 'killed');
+    return clean ? ok : failed('The app did not stop in time.');
+  }),
+
+  FlushLogs: finishing(() => ok),
+};

@@ -1,0 +1,56 @@
+import type { GameDay } from './game-days/game-day';
+import { narrate } from './stage/narrate';
+import { drainsOf, lossesOf, type DrainResult, type Losses } from './stage/result';
+import { Stage } from './stage/stage';
+import { synthesize } from './synthesize';
+
+export type Side = 'with' | 'without';
+
+export interface Moment {
+  readonly at: number;
+  readonly side: Side;
+  readonly instanceId?: string;
+  readonly text: string;
+}
+
+export interface RehearsalResult extends Losses {
+  readonly drains: readonly DrainResult[];
+  readonly withoutCoordinator?: Losses;
+}
+
+/** A game day with the coordinator and, to compare, the same one without it at the same time. */
+export class Rehearsal {
+  readonly stage: Stage;
+  readonly baseline?: Stage;
+
+  constructor(
+    private readonly gameDay: GameDay,
+    compare: boolean,
+    onMoment: (moment: Moment) => void,
+  ) {
+    const teller = (side: Side) => (text: string, instanceId?: string) =>
+      onMoment({ at: Date.now(), side, instanceId, text });
+    this.stage = new Stage(synthesize({ workloads: gameDay.workloads }), teller('with'));
+    this.baseline = compare ? new Stage(undefined, teller('without')) : undefined;
+    this.stages.forEach(narrate);
+  }
+
+  private get stages(): Stage[] {
+    return this.baseline ? [this.stage, this.baseline] : [this.stage];
+  }
+
+  async play(): Promise<RehearsalResult> {
+    await Promise.all(this.stages.map((stage) => this.gameDay.play(stage)));
+    const drains = await drainsOf(this.stage);
+    return { ...lossesOf(this.stage), drains, withoutCoordinator: this.baseline && lossesOf(this.baseline) };
+  }
+
+  async close() {
+    await Promise.all(this.stages.map((stage) => stage.close()));
+  }
+}
+
+export const isGood = ({ requests, jobs, drains }: RehearsalResult) =>
+  requests.failed + jobs.lost + jobs.duplicated === 0 &&
+  drains.length > 0 &&
+  drains.every(({ outcome }) => outcome === 'drained' || outcome === 'skipped');

@@ -1,0 +1,73 @@
+import { existsSync, readFileSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { folderWith, run, start } from '../support/cli';
+
+const APP = `require('http').createServer((q, r) => q.url === '/missing' ? r.writeHead(404).end() : setTimeout(() => r.end('ok'), 300))
+  .listen(process.env.PORT, '127.0.0.1');
+require('fs').appendFileSync('pids', process.pid + '\\n');`;
+
+const project = (more = '') =>
+  folderWith({
+    'app.js': APP,
+    'asg-drain.yaml': `workloads:\n  shop:\n    service: shop\n    port: 3000\n    deadline: 30s\n${more}`,
+  });
+const ownApp = ['rehearse', '--json', '--app', 'node app.js'];
+
+test.concurrent('a scale-in loses nothing with the coordinator, and real work without it', async () => {
+  const { code, json, stderr } = await run(['rehearse', 'scale-in', '--compare', '--json']);
+  expect(json).toMatchObject({
+    requests: { failed: 0 },
+    jobs: { lost: 0, duplicated: 0 },
+    drains: [{ outcome: 'drained', result: 'CONTINUE', heartbeats: 0, releaseLagMs: expect.any(Number) }],
+  });
+  expect(json.jobs.done).toBeGreaterThan(0);
+  expect(json.drains[0].awsCalls).toBeGreaterThan(0);
+  expect(json.withoutCoordinator.requests.failed).toBeGreaterThan(0);
+  expect(json.withoutCoordinator.jobs.lost).toBeGreaterThan(0);
+  expect(stderr).toMatch(/waits for its running work/);
+  expect(stderr).not.toContain('\u001b');
+  expect(code).toBe(0);
+});
+
+test.concurrent('an unmodified app is drained, with its own commands once they are allowed', async () => {
+  const cwd = project();
+  const mark = join(cwd, 'checkpointed');
+  const withCommand = project(`    checkpoint: { run: "touch ${mark}" }\n`);
+
+  const refused = await run(ownApp, { cwd: withCommand });
+  expect([refused.code, existsSync(mark)]).toEqual([2, false]);
+  expect(refused.stderr).toMatch(/touch .*checkpointed[^]*--yes/);
+
+  const { code, json } = await run([...ownApp, '--yes'], { cwd: withCommand });
+  expect(json).toMatchObject({ requests: { failed: 0 }, drains: [{ outcome: 'drained' }] });
+  expect([code, existsSync(mark)]).toEqual([0, true]);
+});
+
+test.concurrent('Ctrl-C leaves no process and no file behind', async () => {
+  const cwd = project();
+  const temporary = folderWith();
+  const { child, ended, says } = start(ownApp, { cwd, env: { TMPDIR: temporary } });
+  await says(/is Terminating/);
+  child.kill('SIGINT');
+  expect((await ended).code).toBe(130);
+
+  const pids = readFileSync(join(cwd, 'pids'), 'utf8').trim().split('\n');
+  expect(pids).toHaveLength(3);
+  const left = () => [
+    ...pids.filter((pid) => existsSync(`/proc/${pid}/cwd`)),
+    ...readdirSync(temporary).filter((name) => name.startsWith('asg-drain')),
+  ];
+  while (left().length > 0) await new Promise((resolve) => setTimeout(resolve, 20));
+});
+
+test.concurrent.each([
+  [['rehearse', 'scale-up'], /no game day "scale-up".*scale-in/],
+  [['rehearse', '--workload', 'shop'], /--app/],
+  [[...ownApp, '--workload', 'shoq'], /no workload "shoq".*shop/],
+  [['rehearse', '--app', 'echo no database >&2; exit 3'], /exited with code 3[^]*no database/],
+  [[...ownApp, '--path', '/missing'], /HTTP 404.*--path/],
+])('%j is refused with the remedy', async (args, message) => {
+  const { code, stderr } = await run(args, { cwd: project() });
+  expect(stderr).toMatch(message);
+  expect(code).toBe(2);
+});

@@ -1,0 +1,86 @@
+import { WORKLOAD_TAG } from '../../lambdas/core/names';
+import { sleep, withVirtualClock } from '../../rehearsal/clock';
+import { LocalCloud } from '../../rehearsal/cloud';
+import { functions } from '../../rehearsal/functions';
+import { ModelApp } from '../../rehearsal/model/app';
+import { Fleet, releaseOf } from '../../rehearsal/model/fleet';
+import { expectAllowed } from './iam';
+
+export { sleep };
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+
+export const api = {
+  service: 'api',
+  port: 8080,
+  stopAdmission: { post: '/drain' },
+  activeWork: { get: '/active' },
+};
+
+const releases = new Map();
+
+/** Synthesizing takes a while, so equal configurations share one. */
+export function release(workloads, stackName = undefined) {
+  const key = JSON.stringify([workloads, stackName]);
+  if (!releases.has(key)) releases.set(key, releaseOf({ workloads }, stackName));
+  return releases.get(key);
+}
+
+/**
+ * Runs `story` on the virtual clock, with the coordinator deployed and the group `api` attached.
+ * Afterwards every call that the coordinator made is held against its synthesized policies.
+ */
+export async function scenario(options, story) {
+  const { workload = {}, workloads = { api: { ...api, ...workload } }, group: groupOptions = {}, latencies } = options;
+  const deployed = release(workloads);
+  const cloud = new LocalCloud({ functions, latencies });
+  let policies;
+  await withVirtualClock(async () => {
+    try {
+      const fleet = new Fleet(cloud);
+      const extra = typeof groupOptions === 'function' ? groupOptions(cloud) : groupOptions;
+      const group = cloud.addGroup({ name: 'api', tags: { [WORKLOAD_TAG]: 'api' }, ...extra });
+      const deployment = await fleet.deploy(deployed);
+      policies = deployment.stack.policies;
+      await story(helpers(fleet, group, deployment));
+    } finally {
+      cloud.close();
+    }
+  });
+  await expectAllowed(policies, cloud.calls);
+  return { policies, calls: cloud.calls };
+}
+
+function helpers(fleet, group, deployment) {
+  const { cloud } = fleet;
+  const actions = (instance) =>
+    cloud.actions.filter(({ instanceId, hook }) => instanceId === instance.id && hook === deployment.hook);
+  const records = async (instance) =>
+    (await deployment.records()).filter(({ instanceId }) => instanceId === instance.id);
+  const quiet = () => cloud.until(() => cloud.executions.every(({ status }) => status !== 'RUNNING'));
+  return {
+    cloud,
+    fleet,
+    group,
+    deployment,
+    actions,
+    records,
+    quiet,
+    add: ({ workMs = 0, quirk = undefined, ...options } = {}) =>
+      fleet.add({ group, ...options }, new ModelApp(quirk).workFor(workMs)),
+    calls: (action) => cloud.calls.filter((call) => call.action === action),
+    logs: () => cloud.logs.map(({ line }) => JSON.parse(line)),
+    start: (input) => cloud.stepFunctions.start(deployment.stateMachineArn, JSON.stringify(input)),
+
+    /** Waits until our latest action on the instance is closed and every execution has ended. */
+    async decided(instance, nth = 1) {
+      await cloud.until(() => actions(instance)[nth - 1]?.closedAt);
+      await quiet();
+      const action = actions(instance)[nth - 1];
+      return { action, tookMs: action.closedAt - action.openedAt, record: (await records(instance)).at(-1) };
+    },
+  };
+}
+
+export const tagged = { [WORKLOAD_TAG]: 'api' };

@@ -1,0 +1,57 @@
+import { MINUTE, SECOND, scenario, sleep, tagged } from '../support/scenario';
+
+const TAG = 'asg-drain:workload';
+
+test('tagging a group attaches it within a minute, and untagging detaches it', () =>
+  scenario({}, async ({ cloud, add, decided, deployment }) => {
+    const group = cloud.addGroup({ name: 'later' });
+    const instance = add({ group });
+    group.tags[TAG] = ' API ';
+    await sleep(61 * SECOND);
+    expect([...group.hooks.keys()]).toEqual([deployment.hook]);
+    cloud.scaleIn(instance);
+    expect((await decided(instance)).record.outcome).toBe('drained');
+
+    delete group.tags[TAG];
+    await sleep(61 * SECOND);
+    expect([...group.hooks.keys()]).toEqual([]);
+  }));
+
+test('a group without our tag, or with an unknown workload, is left alone', () =>
+  scenario({}, async ({ cloud, logs }) => {
+    cloud.addGroup({ name: 'plain' });
+    cloud.addGroup({ name: 'typo', tags: { [TAG]: 'apo' } });
+    await sleep(3 * MINUTE);
+    expect(cloud.calls.filter(({ input }) => ['plain', 'typo'].includes(input.AutoScalingGroupName))).toEqual([]);
+    expect(logs().find(({ level }) => level === 'WARN').groups).toEqual({ typo: 'apo' });
+  }));
+
+test('a hook that someone deletes or edits is put back', () =>
+  scenario({}, async ({ group, deployment }) => {
+    const hook = group.hooks.get(deployment.hook);
+    group.hooks.delete(hook.name);
+    await sleep(61 * SECOND);
+    expect(group.hooks.get(hook.name)).toEqual(hook);
+    group.hooks.set(hook.name, { ...hook, heartbeatSeconds: 30 });
+    await sleep(MINUTE);
+    expect(group.hooks.get(hook.name)).toEqual(hook);
+  }));
+
+test('every group of a large fleet gets its hook, a few calls a minute', () =>
+  scenario({}, async ({ cloud }) => {
+    const groups = Array.from({ length: 120 }, (_, i) => cloud.addGroup({ name: `g${i}`, tags: tagged }));
+    const before = cloud.calls.length;
+    await sleep(9 * MINUTE);
+    expect(groups.filter(({ hooks }) => hooks.size === 0)).toEqual([]);
+    expect(cloud.calls.slice(before).filter(({ service }) => service === 'autoscaling').length / 9).toBeLessThan(60);
+  }));
+
+test('destroying the stack removes its hooks and documents, and keeps the records', () =>
+  scenario({}, async ({ cloud, add, decided, group, deployment }) => {
+    const instance = add();
+    cloud.scaleIn(instance);
+    await decided(instance);
+    await deployment.stack.destroy();
+    expect([group.hooks.size, cloud.ssm.documents.size]).toEqual([0, 0]);
+    expect(await deployment.records()).toHaveLength(1);
+  }));

@@ -1,0 +1,103 @@
+import { MINUTE, SECOND, scenario, sleep, tagged } from '../support/scenario';
+
+const attached = (options) => (cloud) => ({ targetGroups: [cloud.addTargetGroup({ name: 'web', ...options })] });
+
+test('every registration is gone, on each port and address, before the app refuses work', () =>
+  scenario({}, async ({ cloud, add, decided }) => {
+    const instance = add({ ips: ['10.0.0.5', '10.0.0.6'] });
+    const neighbour = add();
+    const twoPorts = cloud.addTargetGroup({ name: 'ports', tags: tagged });
+    twoPorts.register(instance, { port: 8080 });
+    twoPorts.register(instance, { port: 8443 });
+    twoPorts.register(neighbour);
+    cloud.addTargetGroup({ name: 'ips', targetType: 'ip', tags: tagged }).register(instance, { ip: '10.0.0.6' });
+    cloud.addClassic({ name: 'old', tags: tagged }).register(instance);
+    cloud.scaleIn(instance);
+    const { action } = await decided(instance);
+
+    const targets = cloud.balancers.flatMap((balancer) => balancer.targets);
+    expect(targets.map(({ deregisteredAt }) => deregisteredAt)).toEqual(
+      targets.map((target) => (target.instance === instance ? action.openedAt : undefined)),
+    );
+    expect(instance.app.refusingSince - action.openedAt).toBe(30 * SECOND);
+  }));
+
+test('a load balancer that the workload lists needs no tag, and one that is gone does no harm', () =>
+  scenario({ workload: { classicLoadBalancers: ['listed', 'deleted'] } }, async ({ cloud, add, decided }) => {
+    const instance = add();
+    const [listed, other] = ['listed', 'other'].map((name) => cloud.addClassic({ name }));
+    [listed, other].forEach((balancer) => balancer.register(instance));
+    cloud.scaleIn(instance);
+    expect((await decided(instance)).record.outcome).toBe('drained');
+    expect([listed, other].map(({ targets }) => targets[0].deregisteredAt !== undefined)).toEqual([true, false]);
+  }));
+
+test('the listener stays up while an NLB still opens connections, though the count is zero', () =>
+  scenario({}, async ({ cloud, add, decided }) => {
+    const instance = add();
+    cloud.addTargetGroup({ name: 'tcp', protocol: 'TCP', delaySeconds: 10, tags: tagged }).register(instance);
+    cloud.scaleIn(instance);
+    await sleep(119 * SECOND);
+    expect(cloud.mayGetTraffic(instance)).toBe(true);
+    expect(instance.app.refusingSince).toBeUndefined();
+    instance.app.workFor(MINUTE);
+
+    const { record } = await decided(instance);
+    expect(record.outcome).toBe('drained');
+    expect(instance.app.signalledAt).toBeGreaterThanOrEqual(instance.app.busyUntil);
+  }));
+
+test('an attached target group that drained before the hook is not waited for again', () =>
+  scenario({ group: attached({ delaySeconds: 300 }) }, async ({ cloud, add, decided, calls }) => {
+    const instance = add();
+    cloud.scaleIn(instance);
+    expect(await decided(instance)).toMatchObject({ tookMs: 0, record: { outcome: 'drained' } });
+    expect(calls('DeregisterTargets')).toEqual([]);
+  }));
+
+test('after a short deregistration delay, the rest of the settle time is waited for', () =>
+  scenario({ group: attached({ delaySeconds: 10 }) }, async ({ cloud, add, decided }) => {
+    const instance = add();
+    cloud.scaleIn(instance);
+    expect((await decided(instance)).tookMs).toBe(20 * SECOND);
+  }));
+
+test('a settle time that the workload states holds without any load balancer', () =>
+  scenario({ workload: { settle: '45s' } }, async ({ cloud, add, decided }) => {
+    const instance = add();
+    cloud.scaleIn(instance);
+    expect((await decided(instance)).tookMs).toBe(45 * SECOND);
+  }));
+
+test('a retry that finds no target left still waits for late traffic', () =>
+  scenario({}, async ({ cloud, add, decided }) => {
+    const instance = add();
+    cloud.addTargetGroup({ name: 'web', delaySeconds: 0, tags: tagged }).register(instance);
+    cloud.faults.call = ({ action }) => (action === 'DeregisterTargets' ? { kill: 'after' } : undefined);
+    cloud.scaleIn(instance);
+    const { action, record } = await decided(instance);
+    expect(record.outcome).toBe('drained');
+    expect(instance.app.refusingSince - action.openedAt).toBeGreaterThanOrEqual(30 * SECOND);
+  }));
+
+test.each(['DeregisterTargets', 'GetResources', 'DescribeTargetHealth'])(
+  'while %s is denied, the app serves until its time is up, and the record names the call',
+  (denied) =>
+    scenario({}, async ({ cloud, add, decided }) => {
+      const instance = add();
+      cloud.addTargetGroup({ name: 'web', tags: tagged }).register(instance);
+      cloud.faults.call = ({ action }) => (action === denied ? { error: 'denied' } : undefined);
+      cloud.scaleIn(instance);
+      const { action, record } = await decided(instance);
+
+      expect(instance.app.refusingSince - action.openedAt).toBeGreaterThanOrEqual(
+        record.plan.budget.workSeconds * SECOND,
+      );
+      expect(instance.app.ended.how).toBe('clean');
+      expect(action.by).toBe('call');
+      expect(record).toMatchObject({
+        outcome: 'failed',
+        cause: { step: 'DeregisterTargets', message: expect.stringContaining(`:${denied}`) },
+      });
+    }),
+);
