@@ -3,7 +3,7 @@ import { createReconcilerHandler } from '../lambdas/reconciler';
 import { createRuntime, type Runtime } from '../lambdas/runtime';
 
 interface Services extends Pick<Runtime, 'clientConfig' | 'fetch'> {
-  log(line: string): void;
+  readonly log: (line: string) => void;
 }
 
 /** Starts the real handler of one of the stack's functions, as a Lambda container would. */
