@@ -39,8 +39,12 @@ stop_by_systemd() {
   allow "$stop_ms" "$stop_by" 200
   timeout "$limit" systemctl stop -- "$service" >&2 9>&-
   systemctl_status=$?
-  [ "$systemctl_status" != 124 ] || give_up
-  [ "$systemctl_status" = 0 ] || fault=${fault:-systemctl stop exited with code $systemctl_status.}
+  case $systemctl_status in
+    # 5: not loaded, as a transient unit is once it has ended cleanly.
+    0 | 5) ;;
+    124) give_up ;;
+    *) fault=${fault:-systemctl stop exited with code $systemctl_status.} ;;
+  esac
   read_unit
   [ "$unit_id" = none ] || fault=${fault:-The app is running again after its stop.}
 }
