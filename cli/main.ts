@@ -39,6 +39,7 @@ register(
   () => import('./rehearse/index.js'),
 )
   .option('--compare', 'play the same story without the coordinator too')
+  .option('--serve', 'serve the local cloud to the aws CLI, and stay up after the result')
   .option('--app <command>', 'drain your own app; each copy gets PORT and INSTANCE_ID')
   .option('-c, --config <file>', 'with --app: the configuration file (default: asg-drain.yaml)')
   .option('--workload <name>', "with --app: the app's workload")

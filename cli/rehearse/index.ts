@@ -4,10 +4,12 @@ import { Rehearsal, isGood } from '../../rehearsal/rehearse';
 import { coloursFor, printJson, printable } from '../output';
 import { chooseGameDay, type Choice } from './choose';
 import { liveView } from './live';
+import { keepServing, serve } from './serve';
 import { summarize } from './summary';
 
 interface Options extends Choice {
   readonly compare?: boolean;
+  readonly serve?: boolean;
   readonly json?: boolean;
 }
 
@@ -22,10 +24,12 @@ export async function run(options: Options, name?: string): Promise<boolean> {
   const view = await liveView();
   const rehearsal = new Rehearsal(gameDay, options.compare ?? false, (moment) => view.show(moment));
   try {
+    const endpoint = options.serve ? await serve(rehearsal.stage) : undefined;
     view.follow(rehearsal);
     const result = await rehearsal.play().finally(() => view.end());
-    if (options.json) printJson(result);
+    if (options.json) printJson({ ...result, endpoint });
     else process.stdout.write(`\n${summarize(result, coloursFor(process.stdout))}\n`);
+    if (endpoint) await keepServing(rehearsal.stage, endpoint);
     return isGood(result);
   } catch (error) {
     throw error instanceof CannotRehearse ? new InvalidArgumentError(error.message) : error;
