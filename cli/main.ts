@@ -39,12 +39,21 @@ register(
   () => import('./rehearse/index.js'),
 )
   .option('--compare', 'play the same story without the coordinator too')
+  .option('--fault <name>', 'inject a fault, such as lost-event; repeatable', (name, names: string[] = []) => [
+    ...names,
+    name,
+  ])
   .option('--serve', 'serve the local cloud to the aws CLI, and stay up after the result')
   .option('--app <command>', 'drain your own app; each copy gets PORT and INSTANCE_ID')
   .option('-c, --config <file>', 'with --app: the configuration file (default: asg-drain.yaml)')
   .option('--workload <name>', "with --app: the app's workload")
   .option('--path <path>', 'with --app: what the traffic asks for (default: /)')
   .option('-y, --yes', "run the workload's own commands without asking");
+
+register('simulate', 'check the promises under random faults, on a virtual clock', () => import('./simulate.js'))
+  .option('--runs <count>', 'how many runs to play', '300')
+  .option('--seed <number>', 'the seed of the first run', '1')
+  .option('--trace', "print the first run's whole story");
 
 function report(error: unknown): number {
   if (error instanceof CommanderError && error.exitCode === EXIT.good) return EXIT.good;

@@ -1,7 +1,8 @@
+import { injectFaults } from './faults';
 import type { GameDay } from './game-days/game-day';
 import { narrate } from './stage/narrate';
 import { drainsOf, lossesOf, type DrainResult, type Losses } from './stage/result';
-import { Stage } from './stage/stage';
+import { Stage, type LineKind } from './stage/stage';
 import { synthesize } from './synthesize';
 
 export type Side = 'with' | 'without';
@@ -11,6 +12,15 @@ export interface Moment {
   readonly side: Side;
   readonly instanceId?: string;
   readonly text: string;
+  readonly kind?: LineKind;
+}
+
+export interface RehearsalOptions {
+  readonly compare?: boolean;
+  /** Keys of `FAULTS`. */
+  readonly faults?: readonly string[];
+  /** Whether the user can reach the cloud, and so act on it. */
+  readonly served?: boolean;
 }
 
 export interface RehearsalResult extends Losses {
@@ -25,14 +35,17 @@ export class Rehearsal {
 
   constructor(
     private readonly gameDay: GameDay,
-    compare: boolean,
+    { compare, faults = [], served = false }: RehearsalOptions,
     onMoment: (moment: Moment) => void,
   ) {
-    const teller = (side: Side) => (text: string, instanceId?: string) =>
-      onMoment({ at: Date.now(), side, instanceId, text });
+    const teller = (side: Side) => (text: string, instanceId?: string, kind?: LineKind) =>
+      onMoment({ at: Date.now(), side, instanceId, text, kind });
     this.stage = new Stage(synthesize({ workloads: gameDay.workloads }), teller('with'));
     this.baseline = compare ? new Stage(undefined, teller('without')) : undefined;
-    this.stages.forEach(narrate);
+    for (const stage of this.stages) {
+      narrate(stage);
+      injectFaults(stage, faults, served);
+    }
   }
 
   private get stages(): Stage[] {
@@ -53,4 +66,4 @@ export class Rehearsal {
 export const isGood = ({ requests, jobs, drains }: RehearsalResult) =>
   requests.failed + jobs.lost + jobs.duplicated === 0 &&
   drains.length > 0 &&
-  drains.every(({ outcome }) => outcome === 'drained' || outcome === 'skipped');
+  drains.every(({ status, outcome }) => status !== 'open' && (outcome === 'drained' || outcome === 'skipped'));

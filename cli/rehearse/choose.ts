@@ -1,6 +1,7 @@
 import { InvalidArgumentError } from 'commander';
 import { readConfigFile } from '../../infra/config-file';
 import { commandsOf } from '../../lambdas/core/commands';
+import { FAULTS } from '../../rehearsal/faults';
 import { GAME_DAYS } from '../../rehearsal/game-days';
 import type { GameDay } from '../../rehearsal/game-days/game-day';
 import { ownApp } from '../../rehearsal/game-days/own-app';
@@ -21,6 +22,11 @@ export function pick<Value>(what: string, name: string, choices: Record<string, 
   if (!found)
     throw new InvalidArgumentError(`There is no ${what} "${name}". Choose from: ${Object.keys(choices).join(', ')}.`);
   return found[1];
+}
+
+export function chooseFaults(names: readonly string[] = []): string[] {
+  const known = Object.fromEntries(Object.keys(FAULTS).map((name) => [name, name]));
+  return [...new Set(names.map((name) => pick('fault', name, known)))];
 }
 
 export async function chooseGameDay(name: string | undefined, choice: Choice): Promise<GameDay> {

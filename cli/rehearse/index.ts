@@ -1,14 +1,16 @@
 import { InvalidArgumentError } from 'commander';
+import { FAULTS } from '../../rehearsal/faults';
 import { CannotRehearse } from '../../rehearsal/game-days/game-day';
 import { Rehearsal, isGood } from '../../rehearsal/rehearse';
 import { coloursFor, printJson, printable } from '../output';
-import { chooseGameDay, type Choice } from './choose';
+import { chooseFaults, chooseGameDay, type Choice } from './choose';
 import { liveView } from './live';
 import { keepServing, serve } from './serve';
 import { summarize } from './summary';
 
 interface Options extends Choice {
   readonly compare?: boolean;
+  readonly fault?: readonly string[];
   readonly serve?: boolean;
   readonly json?: boolean;
 }
@@ -19,12 +21,15 @@ export async function run(options: Options, name?: string): Promise<boolean> {
       'A rehearsal runs the same shell as an instance does, so it needs Linux. WSL or a container will do.',
     );
   }
+  const faults = chooseFaults(options.fault);
   const gameDay = await chooseGameDay(name, options);
-  process.stderr.write(`${printable(gameDay.summary)}\n\n`);
+  const story = [printable(gameDay.summary), ...faults.map((fault) => `Fault ${fault}: ${FAULTS[fault]!.summary}`)];
+  process.stderr.write(`${story.join('\n')}\n\n`);
   const view = await liveView();
-  const rehearsal = new Rehearsal(gameDay, options.compare ?? false, (moment) => view.show(moment));
+  const { compare, serve: served } = options;
+  const rehearsal = new Rehearsal(gameDay, { compare, faults, served }, (moment) => view.show(moment));
   try {
-    const endpoint = options.serve ? await serve(rehearsal.stage) : undefined;
+    const endpoint = served ? await serve(rehearsal.stage) : undefined;
     view.follow(rehearsal);
     const result = await rehearsal.play().finally(() => view.end());
     if (options.json) printJson({ ...result, endpoint });

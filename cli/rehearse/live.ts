@@ -13,12 +13,14 @@ export async function liveView() {
   let timer: NodeJS.Timeout | undefined;
 
   return {
-    show({ at, side, instanceId, text }: Moment) {
+    show({ at, side, instanceId, text, kind }: Moment) {
       firstAt ??= at;
       const time = `${((at - firstAt) / 1000).toFixed(1)}s`.padStart(6);
       const line = `${time}  ${side.padEnd(7)}  ${instanceId ? `i-…${instanceId.slice(-4)} ` : ''}${printable(text)}`;
       footer?.clear();
-      stderr.write(`${side === 'with' ? line : colours.dim(line)}\n`);
+      const toned = kind === 'fault' ? colours.yellow(line) : line;
+      if (kind === 'command') stderr.write(`  ${printable(text)}\n`);
+      else stderr.write(`${side === 'with' ? toned : colours.dim(toned)}\n`);
     },
 
     follow({ stage, baseline }: Rehearsal) {

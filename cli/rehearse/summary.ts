@@ -12,11 +12,19 @@ const ROWS: [label: string, of: (losses: Losses) => number, isLoss?: boolean][] 
 ];
 
 function describe(drain: DrainResult): string {
-  const { instanceId, outcome, result, cause, durationMs, stopLagMs, releaseLagMs, awsCalls } = drain;
-  const head = `${instanceId}: ${outcome}, ${result ?? 'no result'}, after ${formatDuration(durationMs)} and ${awsCalls} AWS calls.`;
-  if (cause) return `${head}\n  ${cause.step}: ${printable(cause.message)}`;
-  if (stopLagMs === null || releaseLagMs === null) return head;
-  return `${head}\n  From idle: ${formatDuration(stopLagMs)} to the stop signal, ${formatDuration(releaseLagMs)} to the release.`;
+  const { instanceId, status, outcome, result, cause, problems, durationMs, stopLagMs, releaseLagMs, awsCalls } = drain;
+  const decision = status === 'open' ? 'still waiting on its hook' : (result ?? 'no result');
+  const lines = [
+    `${instanceId}: ${outcome ?? 'no outcome'}, ${decision}, after ${formatDuration(durationMs)} and ${awsCalls} AWS calls.`,
+  ];
+  if (cause) lines.push(`${cause.step}: ${printable(cause.message)}`);
+  if (stopLagMs !== null && releaseLagMs !== null)
+    lines.push(
+      `From idle: ${formatDuration(stopLagMs)} to the stop signal, ${formatDuration(releaseLagMs)} to the release.`,
+    );
+  for (const { step, message, count } of problems)
+    lines.push(`Problem in ${step}${count > 1 ? `, ${count} times` : ''}: ${printable(message)}`);
+  return lines.join('\n  ');
 }
 
 export function summarize(result: RehearsalResult, colours: Colours): string {

@@ -1,4 +1,4 @@
-import type { Stage } from './stage';
+import { instanceIdIn, type Stage } from './stage';
 
 const STEP_LINES: Record<string, string> = {
   MarkDraining: 'marks itself as draining',
@@ -25,7 +25,7 @@ const LOG_LINES: Record<string, (entry: LogEntry) => string> = {
   'Deregistration ended': () => 'is out of every load balancer',
   'Heartbeat recorded': ({ heartbeats }) => `heartbeat ${text(heartbeats)}`,
   Problem: ({ problem }) => `problem: ${text(problem)}`,
-  Ignored: ({ reason }) => `event ignored: ${text(reason)}`,
+  Ignored: ({ reason }) => `event ignored: ${text(reason).replace(/arn:\S+/, 'another execution')}`,
   'Drain ended': ({ outcome, result }) => `outcome ${text(outcome)}, result ${text(result)}`,
 };
 
@@ -44,9 +44,15 @@ export function narrate(stage: Stage) {
     const entry = JSON.parse(line) as LogEntry;
     once(LOG_LINES[entry.message ?? '']?.(entry), entry.instanceId);
   });
-  stage.onStep = (name, instanceId) => once(STEP_LINES[name], instanceId);
-  stage.onHostEvent = (event, instanceId) => {
+  stage.cloud.on('execution', ({ status, state, error, input, redriveCount }) => {
+    // NotDrained fails on purpose, and the outcome has its own line.
+    if (status === 'FAILED' && state !== 'NotDrained')
+      stage.say(`the execution fails at ${state} with ${error}`, instanceIdIn(input));
+    if (status === 'RUNNING' && redriveCount > 0) stage.say(`the execution resumes at ${state}`, instanceIdIn(input));
+  });
+  stage.on('step', (name, instanceId) => once(STEP_LINES[name], instanceId));
+  stage.on('host', (event, instanceId) => {
     if (event.kind === 'signalled') once(`${event.unit} gets ${event.signal}`, instanceId);
     if (event.kind === 'exited') once(`${event.unit} ends with ${event.signal ?? `code ${event.code}`}`, instanceId);
-  };
+  });
 }

@@ -1,13 +1,15 @@
 /** What a side of a rehearsal came to. Losses and times come from the clients, the apps and the cloud. */
 import type { DrainRecord } from '../../lambdas/core/record';
-import type { Stage } from './stage';
+import { isRateLimited, type Stage } from './stage';
 
 export interface Losses {
   readonly requests: { readonly sent: number; readonly failed: number; readonly errors: Record<string, number> };
   readonly jobs: { readonly done: number; readonly lost: number; readonly duplicated: number };
 }
 
-export interface DrainResult extends Pick<DrainRecord, 'instanceId' | 'outcome' | 'cause' | 'heartbeats' | 'steps'> {
+type Recorded = 'instanceId' | 'status' | 'outcome' | 'cause' | 'heartbeats' | 'steps' | 'problems';
+
+export interface DrainResult extends Pick<DrainRecord, Recorded> {
   readonly result: DrainRecord['result'];
   readonly durationMs: number;
   /** From idle to the stop signal. */
@@ -28,11 +30,9 @@ export function lossesOf({ traffic, jobs }: Stage): Losses {
 export async function drainsOf(stage: Stage): Promise<DrainResult[]> {
   const records = (await stage.deployment?.records()) ?? [];
   return records.map((record) => {
-    const { instanceId, outcome, cause, heartbeats, steps, startedAt, endedAt = Date.now() } = record;
-    const calls = stage.cloud.calls.filter(
-      (call) => call.instanceId === instanceId && !['dynamodb', 'states'].includes(call.service),
-    );
-    const common = { instanceId, outcome, result: record.result ?? null, cause, heartbeats };
+    const { instanceId, status, outcome, cause, heartbeats, steps, problems, startedAt, endedAt = Date.now() } = record;
+    const calls = stage.cloud.calls.filter((call) => call.instanceId === instanceId && isRateLimited(call));
+    const common = { instanceId, status, outcome, result: record.result ?? null, cause, problems, heartbeats };
     return { ...common, durationMs: endedAt - startedAt, ...lagsOf(stage, record), awsCalls: calls.length, steps };
   });
 }

@@ -1,8 +1,11 @@
+import { EventEmitter } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { WORKLOAD_TAG } from '../../lambdas/core/names';
-import { LocalCloud, type Balancer, type Group, type GroupOptions, type Instance, type Template } from '../cloud';
+import { sleep } from '../clock';
+import { LocalCloud } from '../cloud';
+import type { Balancer, Call, Execution, Group, GroupOptions, Instance, Template } from '../cloud';
 import { Deployment } from '../deployment';
 import { functions } from '../functions';
 import { Host, freePort, waitUntilListening, type HostEvent, type UnitOptions } from '../host';
@@ -25,8 +28,21 @@ export interface LaunchOptions {
   readonly units: readonly UnitOptions[];
 }
 
+/** A line of the timeline is news, unless it tells of an injected fault or is a command for the user to paste. */
+export type LineKind = 'fault' | 'command';
+
+interface Notices {
+  /** A step of the drain document begins. */
+  step: [name: string, instanceId: string];
+  host: [event: HostEvent, instanceId: string];
+}
+
+export const instanceIdIn = (text: string) => /\bi-[0-9a-f]{8,17}\b/.exec(text)?.[0];
+
+export const isRateLimited = ({ service }: Call) => service !== 'dynamodb' && service !== 'states';
+
 /** One side of a rehearsal: a local cloud with real processes, with or without the coordinator. */
-export class Stage {
+export class Stage extends EventEmitter<Notices> {
   readonly cloud = new LocalCloud({ functions });
   readonly directory = mkdtempSync(join(tmpdir(), 'asg-drain-stage-'));
   readonly traffic = new Traffic();
@@ -34,14 +50,20 @@ export class Stage {
   readonly live: LiveInstance[] = [];
   deployment?: Deployment;
   private readonly hosts: Promise<Host>[] = [];
+  private readonly leftToUser = new Set<Execution>();
   private readonly removeDirectory = () => rmSync(this.directory, { recursive: true, force: true });
 
   constructor(
     private readonly template: Template | undefined,
     /** Adds a line to the timeline that the user watches. */
-    readonly say: (text: string, instanceId?: string) => void,
+    readonly say: (text: string, instanceId?: string, kind?: LineKind) => void,
   ) {
+    super();
     process.once('exit', this.removeDirectory);
+  }
+
+  get hasCoordinator(): boolean {
+    return this.template !== undefined;
   }
 
   addGroup(workload: string, options: Partial<GroupOptions> = {}): Group {
@@ -58,7 +80,7 @@ export class Stage {
     const events: HostEvent[] = [];
     const machine: Machine = {
       runStep: async (step) => {
-        this.onStep?.(step.name, instance.id);
+        this.emit('step', step.name, instance.id);
         return (await starting).runStep(step);
       },
       shutDown: async () => (await starting).shutDown(),
@@ -71,7 +93,7 @@ export class Stage {
       shutdownGraceSeconds: SHUTDOWN_GRACE_SECONDS,
       onEvent: (event) => {
         events.push(event);
-        this.onHostEvent?.(event, instance.id);
+        this.emit('host', event, instance.id);
       },
     });
     this.hosts.push(starting);
@@ -82,26 +104,41 @@ export class Stage {
     return live;
   }
 
-  onStep?: (name: string, instanceId: string) => void;
-  onHostEvent?: (event: HostEvent, instanceId: string) => void;
-
   /** The instances to which this load balancer may send a request now. */
   behind(balancer: Balancer): LiveInstance[] {
     const receivers = balancer.receivers();
     return this.live.filter(({ instance }) => receivers.includes(instance));
   }
 
-  /** Waits until the instance has left its group for good, and no drain is under way. */
+  executionsOf(instanceId: string | undefined): Execution[] {
+    return this.cloud.executions.filter(({ input }) => instanceId && instanceIdIn(input) === instanceId);
+  }
+
+  /** The game day does not wait for this failed execution's drain, which the user can resume with `command`. */
+  leaveToUser(execution: Execution, command: string) {
+    this.say(command, undefined, 'command');
+    this.leftToUser.add(execution);
+  }
+
+  /** Waits until the instance has left its group for good and its record is closed, or is left to the user. */
   async departure({ instance }: LiveInstance) {
-    const { cloud } = this;
-    await cloud.until(
-      () =>
-        /Terminated$|Retained$/.test(instance.lifecycleState) && cloud.executions.every((e) => e.status !== 'RUNNING'),
-    );
+    const executions = () => this.executionsOf(instance.id);
+    const isLeftToUser = () => executions().some((execution) => this.leftToUser.has(execution));
+    const hasLeft = () => /Terminated$|Retained$/.test(instance.lifecycleState);
+    for (;;) {
+      await this.cloud.until(
+        () => (hasLeft() || isLeftToUser()) && executions().every(({ status }) => status !== 'RUNNING'),
+      );
+      const records = (await this.deployment?.records()) ?? [];
+      const isOpen = records.some(({ instanceId, status }) => instanceId === instance.id && status === 'open');
+      if (!isOpen || isLeftToUser()) return;
+      // The record has outlived its instance and its execution, so a sweep will close it.
+      await sleep(500);
+    }
   }
 
   async close() {
-    this.onHostEvent = undefined;
+    this.removeAllListeners();
     this.traffic.close();
     try {
       this.cloud.close();

@@ -1,17 +1,7 @@
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { folderWith, run, start } from '../support/cli';
-
-const APP = `require('http').createServer((q, r) => q.url === '/missing' ? r.writeHead(404).end() : setTimeout(() => r.end('ok'), 300))
-  .listen(process.env.PORT, '127.0.0.1');
-require('fs').appendFileSync('pids', process.pid + '\\n');`;
-
-const project = (more = '') =>
-  folderWith({
-    'app.js': APP,
-    'asg-drain.yaml': `workloads:\n  shop:\n    service: shop\n    port: 3000\n    deadline: 30s\n${more}`,
-  });
-const ownApp = ['rehearse', '--json', '--app', 'node app.js'];
+import { ownApp, project } from './project';
 
 test.concurrent('a scale-in loses nothing with the coordinator, and real work without it', async () => {
   const { code, json, stderr } = await run(['rehearse', 'scale-in', '--compare', '--json']);
@@ -32,7 +22,7 @@ test.concurrent('a scale-in loses nothing with the coordinator, and real work wi
 test.concurrent('an unmodified app is drained, with its own commands once they are allowed', async () => {
   const cwd = project();
   const mark = join(cwd, 'checkpointed');
-  const withCommand = project(`    checkpoint: { run: "touch ${mark}" }\n`);
+  const withCommand = project({ more: `    checkpoint: { run: "touch ${mark}" }\n` });
 
   const refused = await run(ownApp, { cwd: withCommand });
   expect([refused.code, existsSync(mark)]).toEqual([2, false]);
@@ -62,6 +52,7 @@ test.concurrent('Ctrl-C leaves no process and no file behind', async () => {
 
 test.concurrent.each([
   [['rehearse', 'scale-up'], /no game day "scale-up".*scale-in/],
+  [['rehearse', '--fault', 'meteor'], /no fault "meteor".*lost-event.*instance-vanishes/],
   [['rehearse', '--workload', 'shop'], /--app/],
   [[...ownApp, '--workload', 'shoq'], /no workload "shoq".*shop/],
   [['rehearse', '--app', 'echo no database >&2; exit 3'], /exited with code 3[^]*no database/],
