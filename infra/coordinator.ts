@@ -1,11 +1,13 @@
 import { CustomResource, Duration, Names, RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { AttributeType, BillingMode, ProjectionType, Table } from 'aws-cdk-lib/aws-dynamodb';
 import { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { DefinitionBody, StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { Construct } from 'constructs';
 import { parseWorkloads, type WorkloadProps } from '../lambdas/core/config';
 import { HOOK_PREFIX, STATUS_INDEX } from '../lambdas/core/names';
+import { Alarms } from './alarms';
 import { DrainDocuments } from './documents';
 import { BundledFunction } from './function';
 import { acknowledge, acknowledgeWildcard } from './nag';
@@ -23,6 +25,12 @@ export interface DrainCoordinatorProps {
    */
   readonly removalPolicy?: RemovalPolicy;
 
+  /**
+   * Where alarms go.
+   * @default - a new topic, without subscribers
+   */
+  readonly alarmTopic?: ITopic;
+
   /** @default - three months, as long as a drain's record */
   readonly logRetention?: RetentionDays;
 }
@@ -35,6 +43,8 @@ export class DrainCoordinator extends Construct {
   readonly stateMachine: StateMachine;
   /** Holds lifecycle events that could not start the workflow. */
   readonly deadLetters: IQueue;
+  /** Subscribe to this to be told when a person is needed. */
+  readonly alarmTopic: ITopic;
 
   constructor(scope: Construct, id: string, props: DrainCoordinatorProps) {
     super(scope, id);
@@ -77,6 +87,7 @@ export class DrainCoordinator extends Construct {
       reconciler: reconciler.function,
     });
     this.deadLetters = triggers.deadLetters;
+    this.alarmTopic = new Alarms(this, 'Alarms', { hook, topic: props.alarmTopic }).topic;
 
     const documents = new DrainDocuments(this, 'Documents', workloads, hook);
     const everything = [...this.node.children];

@@ -10,6 +10,7 @@ export class DrainStack extends Stack {
     super(scope, name, { description: 'asg-drain: drains the instances of tagged Auto Scaling groups' });
     const coordinator = new DrainCoordinator(this, 'Coordinator', props);
     new CfnOutput(this, 'HookName', { value: coordinator.hookName });
+    new CfnOutput(this, 'AlarmTopicArn', { value: coordinator.alarmTopic.topicArn });
     new CfnOutput(this, 'TableName', { value: coordinator.table.tableName });
     new CfnOutput(this, 'StateMachineArn', { value: coordinator.stateMachine.stateMachineArn });
   }

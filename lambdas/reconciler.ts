@@ -1,7 +1,7 @@
 import type { CloudFormationCustomResourceEvent, Context as Invocation } from 'aws-lambda';
 import { createContext } from './reconcile/context';
 import { deploy } from './reconcile/deploy';
-import { exclusively, reconcileGroups } from './reconcile/groups';
+import { reconcileInTurn } from './reconcile/groups';
 import { recoverDrains } from './reconcile/recover';
 import { emit, type Runtime } from './runtime';
 
@@ -14,9 +14,9 @@ export function createReconcilerHandler(runtime: Runtime) {
   ): Promise<void> => {
     if ('RequestType' in event) return deploy(context, event, invocation.getRemainingTimeInMillis(), runtime.fetch);
 
-    const tagged = await context.groups.tagged();
-    await context.isolated({}, () => recoverDrains(context, tagged));
-    await exclusively(context, invocation.awsRequestId, () => reconcileGroups(context, tagged));
+    const [tagged, registry] = await Promise.all([context.groups.tagged(), context.registry.read()]);
+    await context.isolated({}, () => recoverDrains(context, tagged, registry));
+    await reconcileInTurn(context, invocation.awsRequestId, tagged, registry);
     emit(context, { Sweeps: [1, 'Count'] });
   };
 }

@@ -18,20 +18,33 @@ export interface Attachment {
   readonly applied: boolean;
 }
 
-const CATALOGUE = { pk: 'coordinator', sk: 'catalogue' };
-const LOCK = { pk: 'coordinator', sk: 'lock' };
-const ATTACHMENTS = 'attachment';
+export interface Registry {
+  readonly catalogue: Catalogue;
+  readonly attachments: readonly Attachment[];
+}
+
+// One partition, so that a sweep reads all of it in one call.
+const REGISTRY = 'registry';
+const CATALOGUE = { pk: REGISTRY, sk: 'catalogue' };
+const attachmentKey = (group: string) => ({ pk: REGISTRY, sk: `group ${group}` });
+const LOCK = { pk: 'lock', sk: 'groups' };
 
 /** The coordinator's own state, beside the drain records. */
 export function registryApi(table: Table) {
   return {
-    catalogue: async (): Promise<Catalogue> => (await table.get<Catalogue>(CATALOGUE)) ?? { plans: [], retired: [] },
+    async read(): Promise<Registry> {
+      const items = await table.all<Catalogue | Attachment>(REGISTRY);
+      return {
+        catalogue: items.find((item) => 'plans' in item) ?? { plans: [], retired: [] },
+        attachments: items.filter((item) => 'group' in item),
+      };
+    },
+
     saveCatalogue: (catalogue: Catalogue) => table.put(CATALOGUE, catalogue),
 
-    attachment: (group: string) => table.get<Attachment>({ pk: ATTACHMENTS, sk: group }),
-    attachments: () => table.all<Attachment>(ATTACHMENTS),
-    saveAttachment: (attachment: Attachment) => table.put({ pk: ATTACHMENTS, sk: attachment.group }, attachment),
-    dropAttachment: (group: string) => table.delete({ pk: ATTACHMENTS, sk: group }),
+    attachment: (group: string) => table.get<Attachment>(attachmentKey(group)),
+    saveAttachment: (attachment: Attachment) => table.put(attachmentKey(attachment.group), attachment),
+    dropAttachment: (group: string) => table.delete(attachmentKey(group)),
 
     /** False while someone else holds it. */
     lock: (holder: string, heldUntil: number) =>

@@ -1,6 +1,7 @@
 /** Brings one group's hook and retention policy in line with its tag. */
 import { isDeepStrictEqual } from 'node:util';
 import type { Group } from '../aws/groups';
+import type { HookSettings } from '../aws/hooks';
 import type { Attachment } from '../aws/registry';
 import { isAboutToWait, isWaiting } from '../core/lifecycle';
 import { HOOK_PREFIX, RESTORE_POLICY_TAG, WORKLOAD_TAG } from '../core/names';
@@ -30,6 +31,16 @@ export function looksSettled(group: Group | undefined, attachment: Attachment | 
   return current && !needsRetention(group, plan) && !needsRestoring(group, plan);
 }
 
+/** The first coordinator to attach keeps the group. If two did so at once, the name that sorts first does. */
+const rivalIn = (hooks: Map<string, HookSettings>, ours: string) =>
+  [...hooks.keys()].find((other) => other.startsWith(HOOK_PREFIX) && (!hooks.has(ours) || other < ours));
+
+/** Whether nobody has deleted or edited our hook, or set one beside it that has the better claim. */
+export async function isHookIntact({ hooks, hook }: Context, { group, plan }: Attachment): Promise<boolean> {
+  const found = await hooks.list(group);
+  return !!found && isDeepStrictEqual(found.get(hook), hookFor(plan)) && !rivalIn(found, hook);
+}
+
 export async function reconcileGroup(
   context: Context,
   name: string,
@@ -39,8 +50,7 @@ export async function reconcileGroup(
   const hooks = await context.hooks.list(name);
   if (!hooks) return context.registry.dropAttachment(name);
   const ours = hooks.get(context.hook);
-  // The first coordinator to attach keeps the group. If two did so at once, the name that sorts first does.
-  const rival = [...hooks.keys()].find((other) => other.startsWith(HOOK_PREFIX) && (!ours || other < context.hook));
+  const rival = rivalIn(hooks, context.hook);
   if (rival) context.logger.warn('Another coordinator has this group', { group: name, hook: rival });
 
   let { group } = known;

@@ -4,7 +4,7 @@ import pRetry from 'p-retry';
 import { describeError } from '../aws/errors';
 import type { Plan } from '../core/record';
 import type { Context } from './context';
-import { exclusively, reconcileGroups, removeDocuments } from './groups';
+import { exclusively, reconcileAll, removeDocuments } from './groups';
 
 /** Enough for a last pass and for the answer, without which CloudFormation would wait for an hour. */
 const ANSWER_RESERVE_MS = 120_000;
@@ -29,9 +29,7 @@ export async function deploy(
     await pRetry(async () => {
       const ran = await exclusively(context, event.RequestId, async () => {
         await savePlans(context, plans);
-        await context.isolated({}, async () =>
-          reconcileGroups(context, await context.groups.tagged(), { eager: true }),
-        );
+        await context.isolated({}, async () => reconcileAll(context));
         if (destroying) await finishDestroy(context);
       });
       if (!ran) throw new Error('The reconciler is busy. Try again.');
@@ -60,21 +58,21 @@ export async function deploy(
 }
 
 async function savePlans({ registry }: Context, plans: readonly Plan[]) {
-  const before = await registry.catalogue();
+  const before = (await registry.read()).catalogue;
   const current = new Set(plans.map(({ document }) => document));
   const retired = [...before.retired, ...before.plans.map(({ document }) => ({ document, at: Date.now() }))];
   await registry.saveCatalogue({ plans, retired: retired.filter(({ document }) => !current.has(document)) });
 }
 
 async function finishDestroy(context: Context) {
-  const left = (await context.registry.attachments()).map(({ group }) => group);
+  const { catalogue, attachments } = await context.registry.read();
+  const left = attachments.map(({ group }) => group);
   if (left.length > 0) {
     throw new Error(
       `These groups are still draining, or could not be detached: ${left.slice(0, 10).join(', ')}. ` +
         'Their drains go on. Destroy the stack again when they have ended.',
     );
   }
-  await removeDocuments(context, await context.registry.catalogue(), () => true);
-  if ((await context.registry.catalogue()).retired.length > 0)
-    throw new Error('Some drain documents are not deleted yet.');
+  const kept = await removeDocuments(context, catalogue, catalogue.retired);
+  if (kept > 0) throw new Error('Some drain documents are not deleted yet.');
 }

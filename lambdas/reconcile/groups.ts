@@ -1,8 +1,8 @@
 /** Decides which groups get attention in one pass, and tidies up the documents that none needs. */
 import type { Group } from '../aws/groups';
-import type { Catalogue } from '../aws/registry';
+import type { Catalogue, Registry } from '../aws/registry';
 import { WORKLOAD_TAG } from '../core/names';
-import { looksSettled, planFor, reconcileGroup } from './attach';
+import { isHookIntact, looksSettled, planFor, reconcileGroup } from './attach';
 import type { Context } from './context';
 
 const MINUTE_MS = 60_000;
@@ -35,45 +35,71 @@ function inTurn<Item>(items: Item[], now: number): Item[] {
   return [...items.slice(first), ...items.slice(0, first)].slice(0, GROUPS_PER_PASS);
 }
 
-/** `eager` takes on every group that needs a change, as a deploy should. */
-export async function reconcileGroups(context: Context, tagged: readonly Group[], { eager = false } = {}) {
-  const startedAt = Date.now();
-  const [catalogue, stored] = await Promise.all([context.registry.catalogue(), context.registry.attachments()]);
-  const { plans } = catalogue;
-  const attachments = new Map(stored.map((attachment) => [attachment.group, attachment]));
+/** The groups that are tagged or attached, by whether they seem to need a change. */
+function survey(tagged: readonly Group[], { catalogue: { plans }, attachments }: Registry) {
   const groups = new Map(tagged.map((group) => [group.name, group]));
-
-  const strangers = tagged.filter((group) => !planFor(group, plans));
-  if (strangers.length > 0) {
-    const tags = Object.fromEntries(strangers.slice(0, 20).map(({ name, tags }) => [name, tags.get(WORKLOAD_TAG)]));
-    context.logger.warn('Groups are tagged with workloads that this coordinator does not have', { groups: tags });
-  }
-
-  const names = [...new Set([...tagged.filter((g) => planFor(g, plans)).map((g) => g.name), ...attachments.keys()])];
-  const isSettled = (name: string) =>
-    looksSettled(groups.get(name), attachments.get(name), planFor(groups.get(name), plans));
-  const changing = names.filter((name) => !isSettled(name));
-  const queue = eager ? changing : [...inTurn(changing, startedAt), ...inTurn(names.filter(isSettled), startedAt)];
-  for (const name of queue) {
-    if (Date.now() - startedAt > PASS_MS) break;
-    const known = { group: groups.get(name), attachment: attachments.get(name) };
-    await context.isolated({ group: name }, () => reconcileGroup(context, name, known, plans));
-  }
-
-  const inUse = new Set(stored.map(({ plan }) => plan.document));
-  await removeDocuments(context, catalogue, ({ document, at }) => !inUse.has(document) && startedAt - at > ROLLBACK_MS);
+  const attached = new Map(attachments.map((attachment) => [attachment.group, attachment]));
+  const wanted = tagged.filter((group) => planFor(group, plans)).map(({ name }) => name);
+  const all = [...new Set([...wanted, ...attached.keys()])].map((name) => {
+    const [group, attachment] = [groups.get(name), attached.get(name)];
+    return { name, group, attachment, settled: looksSettled(group, attachment, planFor(group, plans)) };
+  });
+  return { all, changing: all.filter(({ settled }) => !settled), settled: all.filter(({ settled }) => settled) };
 }
 
-export async function removeDocuments(
-  context: Context,
-  catalogue: Catalogue,
-  isUnneeded: (retired: Catalogue['retired'][number]) => boolean,
-) {
-  const unneeded = catalogue.retired.filter(isUnneeded).slice(0, DOCUMENTS_PER_PASS);
-  if (unneeded.length === 0) return;
-  for (const { document } of unneeded) await context.documents.remove(document);
-  await context.registry.saveCatalogue({
-    ...catalogue,
-    retired: catalogue.retired.filter((one) => !unneeded.includes(one)),
+async function change(context: Context, groups: ReturnType<typeof survey>['all'], { catalogue }: Registry) {
+  const startedAt = Date.now();
+  for (const known of groups) {
+    if (Date.now() - startedAt > PASS_MS) break;
+    await context.isolated({ group: known.name }, () => reconcileGroup(context, known.name, known, catalogue.plans));
+  }
+}
+
+/** For a deploy, which holds the lock: every group that needs a change. */
+export async function reconcileAll(context: Context) {
+  const [tagged, registry] = await Promise.all([context.groups.tagged(), context.registry.read()]);
+  await change(context, survey(tagged, registry).changing, registry);
+}
+
+/** For a sweep: this minute's share of the groups. It takes the lock only if there is something to do. */
+export async function reconcileInTurn(context: Context, holder: string, tagged: readonly Group[], seen: Registry) {
+  const now = Date.now();
+  warnOfUnknownWorkloads(context, tagged, seen.catalogue);
+  const { changing, settled } = survey(tagged, seen);
+  const due = new Set(inTurn(changing, now).map(({ name }) => name));
+  for (const { name, attachment } of inTurn(settled, now)) {
+    if ((await context.isolated({ group: name }, () => isHookIntact(context, attachment!))) === false) due.add(name);
+  }
+  if (due.size === 0 && unneededDocuments(seen, now).length === 0) return;
+
+  await exclusively(context, holder, async () => {
+    const registry = await context.registry.read();
+    await change(
+      context,
+      survey(tagged, registry).all.filter(({ name }) => due.has(name)),
+      registry,
+    );
+    await removeDocuments(context, registry.catalogue, unneededDocuments(registry, now));
   });
+}
+
+function warnOfUnknownWorkloads({ logger }: Context, tagged: readonly Group[], { plans }: Catalogue) {
+  const strangers = tagged.filter((group) => !planFor(group, plans)).slice(0, 20);
+  if (strangers.length === 0) return;
+  const groups = Object.fromEntries(strangers.map(({ name, tags }) => [name, tags.get(WORKLOAD_TAG)]));
+  logger.warn('Groups are tagged with workloads that this coordinator does not have', { groups });
+}
+
+function unneededDocuments({ catalogue, attachments }: Registry, now: number) {
+  const inUse = new Set(attachments.map(({ plan }) => plan.document));
+  return catalogue.retired.filter(({ document, at }) => !inUse.has(document) && now - at > ROLLBACK_MS);
+}
+
+/** Deletes the first few, and returns how many retired documents are left. */
+export async function removeDocuments(context: Context, catalogue: Catalogue, unneeded: Catalogue['retired']) {
+  const batch = unneeded.slice(0, DOCUMENTS_PER_PASS);
+  for (const { document } of batch) await context.documents.remove(document);
+  const retired = catalogue.retired.filter((one) => !batch.includes(one));
+  if (batch.length > 0) await context.registry.saveCatalogue({ ...catalogue, retired });
+  return retired.length;
 }

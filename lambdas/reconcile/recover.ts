@@ -1,6 +1,6 @@
 /** Finds the drains that a lost event or a dead execution left without an owner. */
 import type { Group } from '../aws/groups';
-import type { Attachment } from '../aws/registry';
+import type { Attachment, Registry } from '../aws/registry';
 import { isRetained, isWaiting } from '../core/lifecycle';
 import { correlationId } from '../core/record';
 import { hasLapsed } from '../core/schedule';
@@ -13,8 +13,8 @@ import { trackRetained } from './retained';
 /** After these, the hook's own timeout gives the workload's default result. */
 export const MAX_RESTARTS = 10;
 
-export async function recoverDrains(context: Context, tagged: readonly Group[]) {
-  const [attachments, open] = await Promise.all([context.registry.attachments(), context.records.withStatus('open')]);
+export async function recoverDrains(context: Context, tagged: readonly Group[], { attachments }: Registry) {
+  const open = await context.records.withStatus('open');
   const members = await membersOf(context, attachments, tagged);
   const waiting = [...members].filter(([, { state }]) => isWaiting(state)).map(([instanceId]) => instanceId);
   const candidates = new Set([...waiting, ...open.map(({ instanceId }) => instanceId)]);
@@ -33,7 +33,11 @@ export async function recoverDrains(context: Context, tagged: readonly Group[]) 
 export type Members = Map<string, { readonly state: string; readonly attachment: Attachment }>;
 
 /** The instances of every group that has our hook, whether or not it still has its tag. */
-async function membersOf(context: Context, attachments: Attachment[], tagged: readonly Group[]): Promise<Members> {
+async function membersOf(
+  context: Context,
+  attachments: readonly Attachment[],
+  tagged: readonly Group[],
+): Promise<Members> {
   const groups = new Map(tagged.map((group) => [group.name, group]));
   const members: Members = new Map();
   for (const attachment of attachments) {

@@ -121,7 +121,7 @@ export class Events {
     for (const target of rule.Targets ?? []) {
       for (const delayMs of this.world.faults.event?.(event) ?? [0]) {
         const start = () => this.startTarget(target.Arn, inputFor(target, event));
-        this.world.after(delayMs + (this.world.latencies.eventMs ?? 0), start);
+        this.world.deliver(delayMs + (this.world.latencies.eventMs ?? 0), start);
       }
     }
   }

@@ -20,6 +20,8 @@ export interface Call {
   readonly access: readonly Access[];
   fault?: CallFault;
   error?: string;
+  /** Its place among the calls that have been carried out, which a delay can change. */
+  answeredAs?: number;
 }
 
 export interface Caller {
@@ -37,6 +39,7 @@ const isEventuallyConsistent = ({ action, input }: Call) =>
 /** Answers requests in AWS's wire format, records them, and applies faults and rate limits. */
 export class Gateway {
   readonly calls: Call[] = [];
+  private answered = 0;
   private readonly lastAnswers = new Map<string, { at: number; response: WireResponse }>();
   private readonly buckets = new Map<RateLimit, { at: number; tokens: number }>();
 
@@ -57,6 +60,7 @@ export class Gateway {
     }
     await this.world.delay((this.world.latencies.apiMs ?? 0) + (fault.delayMs ?? 0));
     const response = await this.perform(call, fault, request.body).catch((error: Error) => this.failure(call, error));
+    call.answeredAs = this.answered++;
     this.world.notify('call', call);
     if (fault.kill === 'after') caller.process?.kill();
     if (isCutOff()) return never();

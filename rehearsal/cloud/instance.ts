@@ -40,6 +40,8 @@ export class Instance {
   deliveryMs?: number;
   /** Fails its EC2 status checks. */
   impaired = false;
+  /** When it was stopped or terminated behind Auto Scaling's back. */
+  killedAt?: number;
 
   constructor(
     readonly id: string,

@@ -38,7 +38,7 @@ export class Agent {
     this.whenConnected(() => {
       if (Date.now() > invocation.deliverBy) return;
       for (const delayMs of world.faults.delivery?.(invocation) ?? [0]) {
-        world.after(delayMs + (this.instance.deliveryMs ?? world.latencies.deliveryMs ?? 0), () => {
+        world.deliver(delayMs + (this.instance.deliveryMs ?? world.latencies.deliveryMs ?? 0), () => {
           this.queue.push(invocation);
           return this.work();
         });

@@ -28,6 +28,8 @@ export class World extends EventEmitter<Notices> {
   /** Faults of the model itself, and things that a deployed function asked for that it does not model. */
   readonly defects: Error[] = [];
   closed = false;
+  /** Events and commands that are on their way. */
+  undelivered = 0;
   private readonly timers = new Set<NodeJS.Timeout>();
   private readonly waiters = new Set<() => void>();
   private checkQueued = false;
@@ -57,6 +59,14 @@ export class World extends EventEmitter<Notices> {
       clearTimeout(timer);
       this.timers.delete(timer);
     };
+  }
+
+  deliver(ms: number, arrive: () => unknown): void {
+    this.undelivered++;
+    this.after(ms, () => {
+      this.undelivered--;
+      return arrive();
+    });
   }
 
   async delay(ms = 0): Promise<void> {

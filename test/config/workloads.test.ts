@@ -65,7 +65,6 @@ test.each([
 
 test.each([
   [{ preset: 'Spring-Boot' }, 'preset: is not supported yet (found "Spring-Boot"). Use http.'],
-  [{ defaultResult: 'retain' }, 'is not supported yet (found "retain"). Use continue or abandon.'],
   [{ defaultResult: 'abandn' }, 'Did you mean abandon?'],
   [{ max_heartbeats: 3 }, 'Did you mean maxHeartbeats?'],
   [{ deadlineSeconds: 3 }, 'Did you mean deadline?'],

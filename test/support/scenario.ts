@@ -48,7 +48,10 @@ export async function scenario(options, story) {
       cloud.close();
     }
   });
-  await expectAllowed(policies, cloud.calls);
+  await expectAllowed(
+    policies,
+    cloud.calls.filter(({ stack }) => stack === 'AsgDrain'),
+  );
   return { policies, calls: cloud.calls };
 }
 

@@ -16,8 +16,6 @@ export const WORKLOAD_NAME = /^[\w.-]{1,64}$/;
 /** Top-level keys that hold YAML anchors, and are otherwise ignored. */
 export const ANCHOR_KEY = /^x-/;
 
-const RESULTS_NOT_SUPPORTED_YET = ['retain'];
-
 const stepKeys = {
   /**
    * How long the step may take, in whole seconds from 1s.
@@ -60,10 +58,10 @@ const workloadKeys = {
    */
   deadline: duration(20, MAX_DEADLINE_SECONDS).optional(),
   /**
-   * What Auto Scaling is told when a drain is not clean: `continue` or `abandon`.
+   * What happens when a drain is not clean: `continue` or `abandon` the action, or `retain` the running instance.
    * @default continue
    */
-  defaultResult: choice(['continue', 'abandon', 'retain'], RESULTS_NOT_SUPPORTED_YET).optional(),
+  defaultResult: choice(['continue', 'abandon', 'retain']).optional(),
   /**
    * How long Auto Scaling waits without a heartbeat, from 30s to 2h.
    * @default the deadline, kept between 5m and 2h

@@ -105,7 +105,7 @@ export function reference(pattern: RegExp, refusal: Refusal) {
 }
 
 /** One of `words`, in any letter case. */
-export function choice<const Word extends string>(words: readonly Word[], notSupportedYet: readonly string[]) {
+export function choice<const Word extends string>(words: readonly Word[], notSupportedYet: readonly string[] = []) {
   const supported = words.filter((word) => !notSupportedYet.includes(word));
   const allowed = `Use ${supported.join(' or ')}.`;
   return text<Word, Word>(

@@ -1,0 +1,16 @@
+import type { Checker } from '../evidence';
+import { eventsAreHints } from './events-are-hints';
+import { nothingStopsEarly } from './nothing-stops-early';
+import { oneDecision } from './one-decision';
+import { onlyDeployedCommands } from './only-deployed-commands';
+import { recordIsTrue } from './record-is-true';
+import { unknownIsNeverIdle } from './unknown-is-never-idle';
+
+export const CHECKERS: Record<string, Checker> = {
+  'nothing is stopped early': nothingStopsEarly,
+  'unknown is never idle': unknownIsNeverIdle,
+  'one decision, in bounded time': oneDecision,
+  'the record is true': recordIsTrue,
+  'events are hints': eventsAreHints,
+  'only deployed commands run': onlyDeployedCommands,
+};

@@ -1,0 +1,50 @@
+import { wasDeadAt, type Checker, type Departure, type Evidence } from '../evidence';
+import { writesOf } from './writes';
+
+/** A lock that a killed sweep left behind, the next sweep, and its execution's retries. */
+const RECOVERY_MS = 150_000;
+/** The latencies between a deadline and the call that it causes. */
+const SLACK_MS = 2000;
+
+export const oneDecision: Checker = function* (evidence) {
+  const { departures, records, stillRunning, calmAt } = evidence;
+  for (const name of stillRunning) yield `the execution ${name} never ended`;
+  for (const record of records) {
+    const deadlines = new Set(writesOf(evidence, record).map(({ deadlineAt }) => deadlineAt));
+    if (deadlines.size > 1) yield `the deadline of ${record.instanceId} moved`;
+  }
+
+  for (const departure of departures) {
+    const { instance, action, record, workload } = departure;
+    const { closedAt = Infinity, openedAt } = action;
+    const recoveredAt = Math.max(calmAt, openedAt) + RECOVERY_MS;
+    const deadlineAt = (record?.startedAt ?? 0) + workload.deadlineSeconds * 1000 + SLACK_MS;
+    if (closedAt > Math.max(recoveredAt, deadlineAt))
+      yield `${instance.id} waited too long, until ${action.by ?? 'the end'}`;
+    if (action.by === 'timeout' && closedAt - workload.heartbeatTimeoutSeconds * 1000 > calmAt) {
+      yield `the hook of ${instance.id} expired, though nothing was wrong any more`;
+    }
+    if (action.by === 'call') yield* followsPolicy(evidence, departure);
+  }
+};
+
+function* followsPolicy(
+  { incidents }: Evidence,
+  { instance, action, record, workload, isRelease, willReturn }: Departure,
+) {
+  const { id, app } = instance;
+  const dead = wasDeadAt(instance, action.closedAt!);
+  const exempt = app.ended?.how === 'clean' || dead || willReturn || isRelease;
+  if (action.result === 'CONTINUE' && workload.defaultResult !== 'continue' && !exempt) {
+    yield `${id} got CONTINUE after an unclean drain, against ${workload.defaultResult}`;
+  }
+  if (action.result !== 'ABANDON') return;
+  if (workload.defaultResult === 'continue' || record?.released || willReturn)
+    yield `${id} got an ABANDON that nothing asked for`;
+  const kept = instance.lifecycleStates.changes.some(({ value }) => value.endsWith(':Retained'));
+  // Nothing can stop a person from dropping the policy between our look and our call, or behind a stale read.
+  const droppedAt = incidents.get('dropTheRetentionPolicy') ?? -Infinity;
+  if (workload.defaultResult === 'retain' && !kept && !dead && action.closedAt! - droppedAt > 30_000) {
+    yield `${id} was to be retained, and our ABANDON destroyed it`;
+  }
+}

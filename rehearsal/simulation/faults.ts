@@ -1,0 +1,62 @@
+/** What can go wrong with any call, event, command or invocation while the storm lasts. */
+import type { Call, CallFault, Faults, InvokeFault } from '../cloud';
+import type { Dice } from './dice';
+
+/** Nothing that the storm sets off comes later than this after its end. */
+export const AFTERSHOCK_MS = 45_000;
+
+const CALL_FAULTS: ((dice: Dice) => CallFault)[] = [
+  () => ({ error: 'throttle' }),
+  () => ({ error: 'server' }),
+  () => ({ loseAnswer: true }),
+  () => ({ kill: 'before' }),
+  () => ({ kill: 'after' }),
+  () => ({ hang: true }),
+  (dice) => ({ delayMs: dice.between(100, 8000) }),
+  (dice) => ({ staleMs: dice.between(500, 8000) }),
+  (dice) => ({ pageSize: dice.between(0, 1) }),
+];
+
+const INVOKE_FAULTS: ((dice: Dice) => InvokeFault)[] = [
+  () => ({ error: 'Lambda.TooManyRequestsException' }),
+  () => ({ error: 'Lambda.ServiceException' }),
+  () => ({ loseAnswer: true }),
+  (dice) => ({ delayMs: dice.between(100, 40_000) }),
+];
+
+const DELIVERY_FAULTS: ((dice: Dice) => number[])[] = [
+  () => [],
+  (dice) => [0, dice.between(0, 1) * dice.between(0, AFTERSHOCK_MS)],
+  (dice) => [dice.between(0, AFTERSHOCK_MS)],
+];
+
+const SERVICES = ['dynamodb', 'autoscaling', 'ssm', 'ec2', 'elbv2', 'states', 'tagging'];
+
+/** Each kind of fault is on in some runs only, and at its own rate, so that runs differ in kind. */
+function site<Fault>(dice: Dice, kinds: ((dice: Dice) => Fault)[], rates: number[]): () => Fault | undefined {
+  const enabled = kinds.filter(() => dice.chance(0.25)).map((draw) => ({ draw, rate: dice.pick(rates) }));
+  return () => enabled.find(({ rate }) => dice.chance(rate))?.draw(dice);
+}
+
+export function drawFaults(dice: Dice, stormMs: number): Faults {
+  const call = site(dice, CALL_FAULTS, [0.01, 0.03, 0.1]);
+  const from = Date.now() + dice.between(0, stormMs / 2);
+  const outage = dice.sometimes(0.2, () => ({
+    service: dice.pick(SERVICES),
+    error: dice.pick(['server', 'throttle', 'denied'] as const),
+  }));
+  // Auto Scaling has been seen to refuse an open action, but not twice ten seconds apart.
+  let refusalsLeft = dice.chance(0.15) ? 1 : 0;
+  const isRefused = ({ action }: Call) =>
+    /Lifecycle(Action|ActionHeartbeat)$/.test(action) && dice.chance(0.5) && refusalsLeft-- > 0;
+  return {
+    call(made) {
+      if (made.caller === 'user') return undefined;
+      if (made.service === outage?.service && Date.now() >= from) return { error: outage.error };
+      return isRefused(made) ? { refuseOpenAction: true } : call();
+    },
+    invoke: site(dice, INVOKE_FAULTS, [0.03, 0.15]),
+    event: site(dice, DELIVERY_FAULTS, [0.3, 0.8]),
+    delivery: site(dice, DELIVERY_FAULTS, [0.2, 0.6]),
+  };
+}

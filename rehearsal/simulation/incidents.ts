@@ -1,0 +1,80 @@
+/** What people and machines do in the middle of a drain. */
+import { TERMINATE_EVENT, WORKLOAD_TAG } from '../../lambdas/core/names';
+import type { Execution } from '../cloud';
+import type { Dice } from './dice';
+import type { Scene } from './scene';
+
+/** Text that must never leave an execution's input. */
+export const POISON = '$(touch /poison)';
+
+function start({ cloud, deployment }: Scene, input: unknown) {
+  if (!cloud.stepFunctions.machines.has(deployment.stateMachineArn)) return;
+  cloud.stepFunctions.start(deployment.stateMachineArn, typeof input === 'string' ? input : JSON.stringify(input));
+}
+
+function anExecution({ cloud }: Scene, dice: Dice, ...statuses: Execution['status'][]): Execution | undefined {
+  const alive = ({ machine }: Execution) => cloud.stepFunctions.machines.has(machine.arn);
+  return dice.pick(cloud.executions.filter((execution) => statuses.includes(execution.status) && alive(execution)));
+}
+
+export const INCIDENTS: Record<string, (scene: Scene, dice: Dice) => unknown> = {
+  abort: (scene, dice) => anExecution(scene, dice, 'RUNNING')?.end('ABORTED'),
+
+  async abortAndRedrive(scene, dice) {
+    anExecution(scene, dice, 'RUNNING')?.end('ABORTED');
+    await scene.cloud.delay(dice.between(0, 20_000));
+    anExecution(scene, dice, 'ABORTED', 'FAILED')?.start();
+  },
+
+  replay: (scene, dice) =>
+    start(scene, anExecution(scene, dice, 'RUNNING', 'SUCCEEDED', 'FAILED', 'ABORTED')?.input ?? {}),
+
+  takeOver: (scene, dice) => start(scene, { instanceId: dice.pick(scene.leavers).id }),
+
+  typeTheWrongInstance: (scene, dice) => start(scene, { instanceId: dice.pick(scene.bystanders).id, command: POISON }),
+
+  forgeAnEvent({ cloud, deployment, group, bystanders }, dice) {
+    const EC2InstanceId = dice.pick([...bystanders.map(({ id }) => id), POISON, 7, null]);
+    const detail = {
+      LifecycleHookName: deployment.hook,
+      AutoScalingGroupName: group.name,
+      EC2InstanceId,
+      NotificationMetadata: POISON,
+    };
+    cloud.events.put({ source: 'aws.autoscaling', 'detail-type': TERMINATE_EVENT, detail });
+  },
+
+  killAnInstance: ({ cloud, leavers }, dice) => cloud.ec2.kill(dice.pick(leavers)),
+
+  async loseAnAgent({ cloud, leavers }, dice) {
+    const instance = dice.pick(leavers);
+    if (instance.agent !== 'online') return;
+    cloud.setAgent(instance, dice.pick(['offline', 'stuck'] as const));
+    await cloud.delay(dice.between(1000, 40_000));
+    cloud.setAgent(instance, 'online');
+  },
+
+  untag: ({ group }) => delete group.tags[WORKLOAD_TAG],
+
+  dropTheRetentionPolicy({ group, ownPolicy }) {
+    if (!ownPolicy) group.onAbandon = 'terminate';
+  },
+
+  deleteTheGroup({ cloud, group }) {
+    if (group.onAbandon !== 'retain') cloud.autoScaling.deleteGroup(group, true);
+  },
+
+  // CloudFormation may fail under the storm, and people then try again later or not at all.
+  deploy: ({ fleet, deployment, nextRelease }) => fleet.update(deployment, nextRelease).catch(() => undefined),
+  destroy: ({ deployment }) => deployment.stack.destroy().catch(() => undefined),
+};
+
+/** CloudFormation does one of these at a time. */
+const STACK_CHANGES = ['deploy', 'destroy'];
+
+export function drawIncidents(dice: Dice): string[] {
+  const drawn = Object.keys(INCIDENTS).filter((name) => dice.chance(/abort|replay|takeOver/.test(name) ? 0.12 : 0.04));
+  return drawn.filter(
+    (name) => !STACK_CHANGES.includes(name) || name === drawn.find((one) => STACK_CHANGES.includes(one)),
+  );
+}

@@ -1,0 +1,118 @@
+/** One run: a scene, a storm of faults while instances leave, a time to heal, and then the checkers. */
+import { WORKLOAD_TAG } from '../../lambdas/core/names';
+import { withVirtualClock } from '../clock';
+import { LocalCloud } from '../cloud';
+import { functions } from '../functions';
+import type { ModelInstance } from '../model/fleet';
+import { CHECKERS } from './checkers';
+import { Dice } from './dice';
+import { gather, type Evidence } from './evidence';
+import { AFTERSHOCK_MS, drawFaults } from './faults';
+import { INCIDENTS, drawIncidents } from './incidents';
+import { drawScene, type Scene } from './scene';
+
+export interface Violation {
+  readonly seed: number;
+  readonly promise: string;
+  readonly message: string;
+}
+
+export interface RunResult {
+  readonly violations: Violation[];
+  readonly outcomes: string[];
+  readonly faults: number;
+}
+
+/** Far beyond any deadline and hook timeout that is drawn. */
+const PATIENCE_MS = 40 * 60_000;
+
+export async function runOnce(seed: number, inspect?: (evidence: Evidence) => unknown): Promise<RunResult> {
+  const dice = new Dice(seed);
+  const latencies = {
+    apiMs: dice.pick([0, 0, 20]),
+    eventMs: dice.pick([0, 300]),
+    commandReadMs: dice.pick([0, 0, 250]),
+  };
+  const cloud = new LocalCloud({ functions, latencies });
+  const story = async () => {
+    try {
+      return await play(await drawScene(cloud, dice), dice);
+    } finally {
+      cloud.close();
+    }
+  };
+  try {
+    const evidence = await withVirtualClock(story, { seed });
+    await inspect?.(evidence);
+    return {
+      violations: Object.entries(CHECKERS).flatMap(([promise, check]) =>
+        [...check(evidence)].map((message) => ({ seed, promise, message })),
+      ),
+      outcomes: evidence.records.map(({ outcome }) => outcome ?? 'open'),
+      faults: cloud.calls.filter(({ fault }) => fault).length,
+    };
+  } catch (error) {
+    return {
+      violations: [{ seed, promise: 'the run ends', message: String((error as Error).stack) }],
+      outcomes: [],
+      faults: 0,
+    };
+  }
+}
+
+async function play(scene: Scene, dice: Dice): Promise<Evidence> {
+  const { cloud, leavers, workload } = scene;
+  const stormMs = dice.pick([5000, 20_000, 40_000, 60_000, 130_000]);
+  const calmAt = Date.now() + stormMs + AFTERSHOCK_MS;
+  cloud.faults = drawFaults(dice, stormMs);
+  const incidents = new Map(drawIncidents(dice).map((name) => [name, Date.now() + dice.between(0, stormMs)]));
+  const later = (ms: number, work: () => unknown) => cloud.delay(ms).then(work);
+
+  const plot = Promise.all([
+    later(stormMs, () => (cloud.faults = {})),
+    ...[...incidents].map(([name, at]) => later(at - Date.now(), () => INCIDENTS[name]!(scene, dice))),
+    ...leavers.map((instance) => {
+      const workMs = dice.pick([0, 0.1, 0.3, 0.6, 2]) * workload.deadlineSeconds * 1000 + dice.between(0, 999);
+      const again = dice.chance(0.4);
+      return later(dice.between(0, stormMs / 4), () => leave(scene, instance, workMs, again));
+    }),
+  ]);
+  let ended = false;
+  await Promise.race([plot.then(() => heal(scene, calmAt, () => ended)), cloud.delay(PATIENCE_MS)]);
+  ended = true;
+  return gather(scene, { calmAt, incidents });
+}
+
+const hasLeft = ({ lifecycleState }: ModelInstance) => /(Terminated|Retained|Running)$/.test(lifecycleState);
+
+/** `again`: a person later ends the instance if it was retained. */
+async function leave({ cloud }: Scene, instance: ModelInstance, workMs: number, again: boolean) {
+  instance.app.workFor(workMs);
+  cloud.scaleIn(instance);
+  await cloud.until(() => hasLeft(instance));
+  if (!again || !instance.lifecycleState.endsWith(':Retained')) return;
+  await cloud.delay(70_000);
+  cloud.scaleIn(instance);
+  await cloud.until(() => /Wait|Terminated/.test(instance.lifecycleState) || !instance.group?.hooks.size);
+  await cloud.until(() => hasLeft(instance));
+}
+
+/** Waits for sweeps only while one has something left to do, as they are most of a run's cost. */
+async function heal({ cloud, deployment, group }: Scene, calmAt: number, ended: () => boolean) {
+  const quiet = () => cloud.executions.every(({ status }) => status !== 'RUNNING');
+  while (!ended()) {
+    await cloud.until(quiet);
+    const records = await deployment.records();
+    const deployed = deployment.stack.resources.size > 0;
+    const retained = group.instances.filter(({ lifecycleState }) => lifecycleState.endsWith(':Retained'));
+    const untidy =
+      records.some(({ status }) => status === 'open') ||
+      (!group.tags[WORKLOAD_TAG] && group.exists && group.hooks.has(deployment.hook)) ||
+      retained.some(
+        ({ id }) =>
+          group.hooks.has(deployment.hook) && records.findLast((r) => r.instanceId === id)?.status !== 'retained',
+      );
+    if (quiet() && !(deployed && untidy) && (Date.now() >= calmAt || cloud.undelivered === 0)) return;
+    await cloud.delay(15_000);
+  }
+}

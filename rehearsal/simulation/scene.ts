@@ -1,0 +1,86 @@
+/** Draws what stands in the account when a run begins. */
+import { WORKLOAD_TAG } from '../../lambdas/core/names';
+import { DEFAULT_SETTLE_SECONDS } from '../../lambdas/core/settle';
+import type { Workload } from '../../lambdas/core/workload';
+import type { Balancer, Group, LocalCloud } from '../cloud';
+import type { Deployment } from '../deployment';
+import { ModelApp, QUIRKS } from '../model/app';
+import { Fleet, type ModelInstance, type Release } from '../model/fleet';
+import type { Dice } from './dice';
+import { RELEASES, release } from './releases';
+
+export const OTHER_HOOK = 'someone-else';
+
+export interface Scene {
+  readonly cloud: LocalCloud;
+  readonly fleet: Fleet;
+  readonly deployment: Deployment;
+  readonly group: Group;
+  readonly workload: Workload;
+  /** What a deploy in mid-run would bring. */
+  readonly nextRelease: Release;
+  readonly leavers: readonly ModelInstance[];
+  /** Instances that stay in service, in the tagged group and in one that never had our tag. */
+  readonly bystanders: readonly ModelInstance[];
+  readonly ownPolicy: Group['onAbandon'];
+}
+
+export async function drawScene(cloud: LocalCloud, dice: Dice): Promise<Scene> {
+  const [first, nextRelease] = [0, 1].map(() => release(dice.between(0, RELEASES - 1))) as [Release, Release];
+  const workload = dice.pick(first.workloads);
+  const tags = { [WORKLOAD_TAG]: workload.name };
+  const settles = [first, nextRelease].flatMap(({ workloads }) =>
+    workloads.filter(({ name }) => name === workload.name).map(({ settleSeconds }) => settleSeconds),
+  );
+
+  function drawBalancer(name: string, tagged: boolean): Balancer {
+    const kind = dice.pick(['application', 'application', 'application', 'network', 'classic'] as const);
+    const options = {
+      name,
+      delaySeconds: dice.pick([0, 5, 30]),
+      // A user who sets `settle` vouches for it.
+      lateTrafficSeconds: Math.min(...settles.map((seconds) => seconds ?? DEFAULT_SETTLE_SECONDS[kind])),
+      tags: tagged ? tags : {},
+    };
+    if (kind === 'classic') return cloud.addClassic(options);
+    const targetType = tagged && dice.chance(0.3) ? 'ip' : 'instance';
+    return cloud.addTargetGroup({ ...options, protocol: kind === 'network' ? 'TCP' : 'HTTP', targetType });
+  }
+
+  const attached = dice.sometimes(0.35, () => drawBalancer('attached', false));
+  const tagged = dice.sometimes(0.35, () => drawBalancer('tagged', true));
+  const ownPolicy = dice.sometimes(0.1, () => dice.pick(['retain', 'terminate'] as const));
+  const group = cloud.addGroup({
+    name: 'fleet',
+    tags,
+    [attached?.kind === 'classic' ? 'classicLoadBalancers' : 'targetGroups']: attached ? [attached] : [],
+    hooks: dice.chance(0.1)
+      ? [{ name: OTHER_HOOK, heartbeatSeconds: dice.pick([30, 150]), defaultResult: 'CONTINUE' }]
+      : [],
+    warmPool: dice.sometimes(0.08, () => ({ state: 'Running' as const })),
+    onAbandon: ownPolicy,
+    hooksRunOnForceDelete: dice.chance(0.5),
+  });
+
+  const fleet = new Fleet(cloud);
+  const leavers = Array.from({ length: dice.pick([1, 1, 1, 1, 1, 2]) }, () => {
+    const app = new ModelApp(dice.sometimes(0.15, () => dice.pick(QUIRKS)));
+    app.stopMs = dice.pick([0, 200, 2000]);
+    const agent = dice.sometimes(0.06, () => dice.pick(['offline', 'unregistered', 'stuck'] as const));
+    const platform = dice.sometimes(0.01, () => 'Windows' as const);
+    return fleet.add({ group, agent, platform, deliveryMs: dice.pick([0, 500, 3000, 12_000]) }, app);
+  });
+  const bystanders = [group, cloud.addGroup({ name: 'stranger' })].map((own) => fleet.add({ group: own }));
+  for (const instance of [...leavers, ...bystanders]) tagged?.register(instance);
+  return {
+    cloud,
+    fleet,
+    deployment: await fleet.deploy(first),
+    group,
+    workload,
+    nextRelease,
+    leavers,
+    bystanders,
+    ownPolicy,
+  };
+}

@@ -1,0 +1,16 @@
+import { run } from '../support/cli';
+
+test('a few hundred runs break no promise', async () => {
+  const { code, json } = await run(['simulate', '--runs', '200', '--json']);
+  expect(json).toMatchObject({ runs: 200, violations: [] });
+  expect(Object.keys(json.outcomes).sort()).toEqual(['deadline', 'drained', 'failed', 'gone', 'skipped']);
+  expect(json.faults).toBeGreaterThan(200);
+  expect(code).toBe(0);
+}, 170_000);
+
+test.each([
+  ['--runs', '0'],
+  ['--seed', 'x'],
+])('%s %s is refused', async (...args) => {
+  expect(await run(['simulate', ...args])).toMatchObject({ code: 2, stderr: expect.stringContaining('whole number') });
+});

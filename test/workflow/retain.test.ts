@@ -1,0 +1,94 @@
+import { HOUR, MINUTE, SECOND, scenario, sleep } from '../support/scenario';
+
+const workload = { defaultResult: 'retain', deadline: '2m' };
+
+test('a failed drain is retained, running and reported, until a person ends the instance', () =>
+  scenario({ workload }, async ({ cloud, add, decided, records, logs }) => {
+    const instance = add({ workMs: 9 * HOUR });
+    cloud.scaleIn(instance);
+    const { record } = await decided(instance);
+    expect(record).toMatchObject({ status: 'retained', outcome: 'deadline', result: 'ABANDON' });
+    expect(record.expiresAt).toBeUndefined();
+    expect([instance.lifecycleState, instance.app.isRunning]).toEqual(['Terminating:Retained', true]);
+    expect(logs().some(({ RetainedInstances }) => RetainedInstances)).toBe(true);
+
+    await sleep(10 * MINUTE);
+    cloud.scaleIn(instance);
+    const release = await decided(instance, 2);
+    expect(release.record).toMatchObject({ number: 2, released: true, result: 'CONTINUE' });
+    expect(release.tookMs).toBeLessThan(MINUTE);
+    await sleep(61 * SECOND);
+    expect(instance.lifecycleState).toBe('Terminated');
+    expect((await records(instance)).map(({ status }) => status)).toEqual(['closed', 'closed']);
+  }));
+
+test('a clean drain is not retained', () =>
+  scenario({ workload }, async ({ cloud, add, decided }) => {
+    const instance = add();
+    cloud.scaleIn(instance);
+    expect((await decided(instance)).record).toMatchObject({ status: 'closed', result: 'CONTINUE' });
+  }));
+
+test('without the policy the instance is held and the alarm raised, and ABANDON waits for it', () =>
+  scenario({ workload }, async ({ cloud, add, decided, group, calls, logs }) => {
+    group.onAbandon = 'terminate';
+    cloud.faults.call = ({ action }) => (action === 'UpdateAutoScalingGroup' ? { error: 'denied' } : undefined);
+    const instance = add({ workMs: 9 * HOUR });
+    cloud.scaleIn(instance);
+    await sleep(HOUR);
+    expect([instance.lifecycleState, calls('CompleteLifecycleAction')]).toEqual(['Terminating:Wait', []]);
+    expect(logs().some(({ HeldInstances }) => HeldInstances)).toBe(true);
+
+    cloud.faults = {};
+    expect((await decided(instance)).record.status).toBe('retained');
+    expect(instance.lifecycleState).toBe('Terminating:Retained');
+  }));
+
+test.each([
+  [undefined, 'terminate'],
+  ['retain', 'retain'],
+])('a group whose own policy was %s has %s after detaching', (onAbandon, after) =>
+  scenario({ workload, group: { onAbandon } }, async ({ group }) => {
+    expect(group.onAbandon).toBe('retain');
+    delete group.tags['asg-drain:workload'];
+    await sleep(61 * SECOND);
+    expect([group.onAbandon, group.tags, group.hooks.size]).toEqual([after, {}, 0]);
+  }),
+);
+
+describe('with the whole coordinator down until the hook expires', () => {
+  const outage = (cloud) => (cloud.faults.invoke = () => ({ error: 'Lambda.ServiceException' }));
+
+  test.each([
+    ['continue', 'CONTINUE', 'Terminated'],
+    ['abandon', 'ABANDON', 'Terminated'],
+    ['retain', 'ABANDON', 'Terminating:Retained'],
+  ])('%s still applies', (defaultResult, result, state) =>
+    scenario({ workload: { ...workload, defaultResult } }, async ({ cloud, add, actions, records }) => {
+      const instance = add({ workMs: HOUR });
+      cloud.scaleIn(instance);
+      await sleep(10 * SECOND);
+      outage(cloud);
+      await sleep(7 * MINUTE);
+      expect([actions(instance)[0], instance.lifecycleState]).toMatchObject([{ by: 'timeout', result }, state]);
+
+      cloud.faults = {};
+      await sleep(3 * MINUTE);
+      expect(await records(instance)).toMatchObject([
+        { result: null, status: defaultResult === 'retain' ? 'retained' : 'closed' },
+      ]);
+    }),
+  );
+
+  test('an instance that was retained without any drain can be ended at the first try', () =>
+    scenario({ workload }, async ({ cloud, add, decided }) => {
+      outage(cloud);
+      const instance = add({ workMs: HOUR });
+      cloud.scaleIn(instance);
+      await sleep(7 * MINUTE);
+      cloud.faults = {};
+      await sleep(2 * MINUTE);
+      cloud.scaleIn(instance);
+      expect((await decided(instance, 2)).action.result).toBe('CONTINUE');
+    }));
+});
