@@ -1,0 +1,71 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { workloadSchema } from '../../lambdas/core/config/schema';
+import { folderWith } from '../support/cli';
+import { cdk } from './support/aws';
+import { run } from './support/programs';
+import { describeWith } from './support/tools';
+
+/** CDK repeats in DependsOn what a reference already implies. */
+const REDUNDANT_DEPENDS_ON = 'W3005';
+
+const EVERY_KEY = {
+  preset: 'http',
+  service: 'api',
+  port: 8080,
+  deadline: '3h',
+  defaultResult: 'retain',
+  heartbeatTimeout: '1h',
+  maxHeartbeats: 10,
+  settle: '45s',
+  targetGroups: ['arn:aws:elasticloadbalancing:us-east-1:123456789012:targetgroup/web/0123456789abcdef'],
+  classicLoadBalancers: ['web'],
+  versionTag: 'Release',
+  version: { get: '/info', field: 'build.version' },
+  markDraining: { signal: 'USR1' },
+  stopAdmission: { post: '/drain' },
+  activeWork: { get: '/metrics', metric: 'in_flight{handler="api"}' },
+  checkpoint: { run: 'cp "${STATE}" /var/backups/', timeout: '1m' },
+  stop: { timeout: '45s' },
+  flushLogs: { run: 'journalctl --sync' },
+};
+
+async function synthesize(...args: string[]) {
+  const outdir = folderWith();
+  await cdk(['synth', '--quiet', ...args], outdir);
+  return readdirSync(outdir).flatMap((name) => (name.endsWith('.template.json') ? join(outdir, name) : []));
+}
+
+describeWith(['cfnLint'], 'cfn-lint', ({ cfnLint }) => {
+  async function lint(templates: string[]) {
+    const flags = ['--format', 'json', '--ignore-checks', REDUNDANT_DEPENDS_ON];
+    const { code, stdout, stderr } = await run(cfnLint, [...flags, '--template', ...templates]);
+    expect(stderr).toBe('');
+    const findings = JSON.parse(stdout).map(({ Rule, Message }) => `${Rule.Id} ${Message}`);
+    return { findings, passed: code === 0 };
+  }
+
+  let sample: string;
+  beforeAll(async () => void ([sample] = await synthesize()));
+
+  test('finds nothing in the template of the sample configuration', async () => {
+    expect(await lint([sample])).toEqual({ findings: [], passed: true });
+  });
+
+  test('finds nothing with every key set, and enough workloads for nested stacks', async () => {
+    expect(Object.keys(EVERY_KEY).sort()).toEqual(Object.keys(workloadSchema.shape).sort());
+    const workloads = Object.fromEntries(Array.from({ length: 20 }, (_, index) => [`api-${index}`, EVERY_KEY]));
+    const folder = folderWith({ 'many.yaml': JSON.stringify({ workloads }) });
+    const templates = await synthesize('--context', `config=${join(folder, 'many.yaml')}`);
+    expect(templates.length).toBeGreaterThan(1);
+    expect(await lint(templates)).toEqual({ findings: [], passed: true });
+  });
+
+  test('finds a mistake planted in that of the sample', async () => {
+    const broken = join(folderWith(), 'broken.json');
+    writeFileSync(broken, readFileSync(sample, 'utf8').replace('PAY_PER_REQUEST', 'PAY_LATER'));
+    const { findings, passed } = await lint([broken]);
+    expect(findings).toContainEqual(expect.stringMatching(/^E3030 .*PAY_LATER/));
+    expect(passed).toBe(false);
+  });
+});

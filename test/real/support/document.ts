@@ -1,0 +1,30 @@
+import { formatOrders, type Mode, parseReport } from '../../../lambdas/core/protocol';
+import { renderDocument } from '../../../ssm-documents/render';
+import { INSTANCE_ID, workloadOf } from '../../instance/harness';
+import type { Systemd } from './systemd';
+
+const FINISH_MS = 40_000;
+
+/** Runs a workload's document beside the units, step by step as the SSM agent does, in one command. */
+export async function runDocument(
+  systemd: Systemd,
+  workload: object,
+  { settleMs = 0, workMs = 40_000, mode = 'stop' as Mode } = {},
+) {
+  const now = Date.now();
+  const finishBy = now + workMs + FINISH_MS;
+  const times = { settleUntil: now + settleMs, workUntil: now + workMs, finishBy, sliceUntil: finishBy };
+  const orders = formatOrders([{ instanceId: INSTANCE_ID, drain: now, fence: 1, mode, ...times }]);
+  const variables = { AWS_SSM_INSTANCE_ID: INSTANCE_ID };
+  const outputs = [];
+  for (const { inputs } of renderDocument(workloadOf(workload)).mainSteps) {
+    const script = inputs.runCommand.join('\n').replace('{{ orders }}', orders);
+    outputs.push((await systemd.shell(script, { timeoutSeconds: inputs.timeoutSeconds, variables })).stdout);
+  }
+  const report = parseReport(now, outputs);
+  return {
+    ...report,
+    step: Object.fromEntries(report.steps.map((step) => [step.name, step])),
+    status: Object.fromEntries(report.steps.map((step) => [step.name, step.status])),
+  };
+}

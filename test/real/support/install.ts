@@ -1,0 +1,83 @@
+/** Ways to get a program into .cache/, which leave the machine's own packages and services as they are. */
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { PACKAGE_ROOT } from '../../../lambdas/core/package-root';
+import { quote } from '../../../ssm-documents/shell-text';
+
+const CACHE = join(PACKAGE_ROOT, '.cache');
+const INSTALL_TIMEOUT_MS = 600_000;
+
+/** Says why this machine cannot run a check. Any other error fails the check. */
+export class Unavailable extends Error {}
+
+/** Returns the output of a command without which a tool is unavailable. */
+export function attempt(program: string, args: string[], cwd?: string): string {
+  const result = spawnSync(program, args, { cwd, encoding: 'utf8', timeout: INSTALL_TIMEOUT_MS });
+  if (result.status === 0) return result.stdout;
+  throw new Unavailable(`${program} failed: ${result.error?.message ?? result.stderr.trim().split('\n').at(-1)}`);
+}
+
+export function onPath(program: string): string | undefined {
+  const search = `PATH=$PATH:/usr/sbin:/sbin; command -v ${quote(program)}`;
+  return spawnSync('sh', ['-c', search], { encoding: 'utf8' }).stdout.trim() || undefined;
+}
+
+/** A folder that `fill` fills once for each `recipe`. An install that was cut short starts again. */
+export function cached(name: string, recipe: string[], fill: (folder: string) => void): string {
+  // What is installed holds its own path, so a checkout that has moved needs another folder.
+  const digest = createHash('sha256').update([CACHE, process.arch, ...recipe].join('\n'));
+  const folder = join(CACHE, `${name}-${digest.digest('hex').slice(0, 8)}`);
+  const marker = join(folder, '.complete');
+  if (!existsSync(marker)) {
+    process.stderr.write(`Installing ${recipe.join(' ')} into .cache/\n`);
+    rmSync(folder, { recursive: true, force: true });
+    mkdirSync(folder, { recursive: true });
+    fill(folder);
+    writeFileSync(marker, '');
+  }
+  return folder;
+}
+
+/** A program of a virtual environment that holds these requirements. */
+export function fromPython(program: string, requirements: string[]): string {
+  const environment = cached('python', requirements, (folder) => {
+    attempt('python3', ['-m', 'venv', folder]);
+    attempt(join(folder, 'bin/pip'), ['install', '--disable-pip-version-check', ...requirements]);
+  });
+  return join(environment, 'bin', program);
+}
+
+/** The program on PATH, or else that of a Debian package, unpacked with whatever it needs and the machine lacks. */
+export function fromDebian(program: string, debianPackage = program): string {
+  return onPath(program) ?? join(cached(program, [debianPackage], unpack), program);
+
+  function unpack(folder: string) {
+    const missing = apt(['install', '--simulate', '--no-install-recommends', debianPackage]).match(/(?<=^Inst )\S+/gm);
+    apt(['download', ...(missing ?? [debianPackage])], folder);
+    for (const file of readdirSync(folder)) attempt('dpkg', ['-x', file, 'root'], folder);
+
+    const inRoot = (paths: string[]) => paths.map((path) => join(folder, 'root', path)).filter(existsSync);
+    const [binary] = inRoot(['usr/sbin', 'usr/bin', 'sbin', 'bin'].map((place) => join(place, program)));
+    if (!binary) throw new Unavailable(`the package ${debianPackage} has no program ${program}`);
+    const triplet = `${attempt('uname', ['-m']).trim()}-linux-gnu`;
+    const libraries = inRoot([`usr/lib/${triplet}`, `lib/${triplet}`]).join(':');
+    const launcher = `#!/bin/sh\nLD_LIBRARY_PATH=${quote(libraries)} exec ${quote(binary)} "$@"\n`;
+    writeFileSync(join(folder, program), launcher, { mode: 0o755 });
+  }
+}
+
+let listsAreFresh = false;
+
+/** apt-get with package lists of its own, so that it needs no root. */
+function apt(args: string[], cwd?: string): string {
+  const lists = join(CACHE, 'apt-lists');
+  const options = ['-o', `Dir::State::Lists=${lists}`, '-o', 'Dir::Cache::pkgcache=', '-o', 'Dir::Cache::srcpkgcache='];
+  if (!listsAreFresh) {
+    mkdirSync(join(lists, 'partial'), { recursive: true });
+    attempt('apt-get', [...options, 'update']);
+    listsAreFresh = true;
+  }
+  return attempt('apt-get', [...options, ...args], cwd);
+}
