@@ -18,7 +18,7 @@ type Claimed =
 /** The event can be ahead of what Auto Scaling's reads and calls know. Together these pass the refusal gap. */
 const RECHECK_SECONDS = [1, REFUSAL_GAP_MS / 1000];
 
-/** What a released instance gets to report its work, as its time ran out long ago. */
+/** What a released instance gets to report its work, when its time has run out. */
 const RELEASE_WORK_SECONDS = 10;
 
 /** Decides whether this execution owns a drain of the instance that its input names. */
@@ -76,7 +76,7 @@ async function start(context: Context, signal: Signal, previous: DrainRecord | u
       owner,
       launchTemplateVersion: member.launchTemplateVersion,
       steps: [{ name: 'Claim', status: 'ok', startedAt: now, endedAt: now }],
-      ...(released && releasing(plan, now)),
+      ...(released && releasing(plan, previous!, now)),
       ...(isLeavingPool(member.state) && skipped('Claim', 'the instance left from the warm pool')),
     },
     now,
@@ -102,9 +102,10 @@ function modeFor(plan: Plan, state: string, released: boolean): Mode {
   return plan.defaultResult === 'retain' && !released ? 'keep' : 'stop';
 }
 
-function releasing({ budget }: Plan, now: number): Change {
+/** The first deadline still holds, if the instance was retained before it came. */
+function releasing({ budget }: Plan, { deadlineAt, settleUntil }: DrainRecord, now: number): Change {
   const seconds = Math.min(budget.workSeconds, RELEASE_WORK_SECONDS) + budget.finishSeconds + budget.completeSeconds;
-  return { released: true, deadlineAt: now + seconds * 1000, settleUntil: now };
+  return { released: true, deadlineAt: Math.max(deadlineAt, now + seconds * 1000), settleUntil };
 }
 
 /** DeregisterTargets passes straight on when it has nothing left to do, which keeps the graph a line. */

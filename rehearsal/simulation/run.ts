@@ -106,6 +106,7 @@ async function heal({ cloud, deployment, group }: Scene, calmAt: number, ended: 
     const deployed = deployment.stack.resources.size > 0;
     const retained = group.instances.filter(({ lifecycleState }) => lifecycleState.endsWith(':Retained'));
     const untidy =
+      cloud.lifecycle.open(({ hook }) => hook === deployment.hook).length > 0 ||
       records.some(({ status }) => status === 'open') ||
       (!group.tags[WORKLOAD_TAG] && group.exists && group.hooks.has(deployment.hook)) ||
       retained.some(

@@ -22,6 +22,17 @@ test('a failed drain is retained, running and reported, until a person ends the 
     expect((await records(instance)).map(({ status }) => status)).toEqual(['closed', 'closed']);
   }));
 
+test('an instance that is ended before its first deadline still gets that time', () =>
+  scenario({ workload: { ...workload, deadline: '20m', heartbeatTimeout: '1m' } }, async ({ cloud, add, decided }) => {
+    const instance = add({ workMs: 10 * MINUTE });
+    cloud.scaleIn(instance);
+    await sleep(SECOND);
+    cloud.lifecycle.open(() => true)[0].close('call', 'ABANDON');
+    await decided(instance);
+    cloud.scaleIn(instance);
+    expect((await decided(instance, 2)).record).toMatchObject({ released: true, outcome: 'drained' });
+  }));
+
 test('a clean drain is not retained', () =>
   scenario({ workload }, async ({ cloud, add, decided }) => {
     const instance = add();
