@@ -38,7 +38,7 @@ function site<Fault>(dice: Dice, kinds: ((dice: Dice) => Fault)[], rates: number
   return () => enabled.find(({ rate }) => dice.chance(rate))?.draw(dice);
 }
 
-export function drawFaults(dice: Dice, stormMs: number): Faults {
+export function drawFaults(dice: Dice, stormMs: number, onStrike: () => void): Faults {
   const call = site(dice, CALL_FAULTS, [0.01, 0.03, 0.1]);
   const from = Date.now() + dice.between(0, stormMs / 2);
   const outage = dice.sometimes(0.2, () => ({
@@ -49,14 +49,21 @@ export function drawFaults(dice: Dice, stormMs: number): Faults {
   let refusalsLeft = dice.chance(0.15) ? 1 : 0;
   const isRefused = ({ action }: Call) =>
     /Lifecycle(Action|ActionHeartbeat)$/.test(action) && dice.chance(0.5) && refusalsLeft-- > 0;
+  const noted =
+    <Subject, Fault>(draw: (subject: Subject) => Fault | undefined) =>
+    (subject: Subject) => {
+      const fault = draw(subject);
+      if (fault) onStrike();
+      return fault;
+    };
   return {
-    call(made) {
+    call: noted((made: Call): CallFault | undefined => {
       if (made.caller === 'user') return undefined;
       if (made.service === outage?.service && Date.now() >= from) return { error: outage.error };
       return isRefused(made) ? { refuseOpenAction: true } : call();
-    },
-    invoke: site(dice, INVOKE_FAULTS, [0.03, 0.15]),
-    event: site(dice, DELIVERY_FAULTS, [0.3, 0.8]),
-    delivery: site(dice, DELIVERY_FAULTS, [0.2, 0.6]),
+    }),
+    invoke: noted(site(dice, INVOKE_FAULTS, [0.03, 0.15])),
+    event: noted(site(dice, DELIVERY_FAULTS, [0.3, 0.8])),
+    delivery: noted(site(dice, DELIVERY_FAULTS, [0.2, 0.6])),
   };
 }

@@ -63,8 +63,8 @@ export async function runOnce(seed: number, inspect?: (evidence: Evidence) => un
 async function play(scene: Scene, dice: Dice): Promise<Evidence> {
   const { cloud, leavers, workload } = scene;
   const stormMs = dice.pick([5000, 20_000, 40_000, 60_000, 130_000]);
-  const calmAt = Date.now() + stormMs + AFTERSHOCK_MS;
-  cloud.faults = drawFaults(dice, stormMs);
+  const storm = { lastStruckAt: -Infinity };
+  cloud.faults = drawFaults(dice, stormMs, () => (storm.lastStruckAt = Date.now()));
   const incidents = new Map(drawIncidents(dice).map((name) => [name, Date.now() + dice.between(0, stormMs)]));
   const later = (ms: number, work: () => unknown) => cloud.delay(ms).then(work);
 
@@ -78,9 +78,9 @@ async function play(scene: Scene, dice: Dice): Promise<Evidence> {
     }),
   ]);
   let ended = false;
-  await Promise.race([plot.then(() => heal(scene, calmAt, () => ended)), cloud.delay(PATIENCE_MS)]);
+  await Promise.race([plot.then(() => heal(scene, () => ended)), cloud.delay(PATIENCE_MS)]);
   ended = true;
-  return gather(scene, { calmAt, incidents });
+  return gather(scene, { calmAt: Math.max(storm.lastStruckAt, ...incidents.values()) + AFTERSHOCK_MS, incidents });
 }
 
 const hasLeft = ({ lifecycleState }: ModelInstance) => /(Terminated|Retained|Running)$/.test(lifecycleState);
@@ -98,7 +98,7 @@ async function leave({ cloud }: Scene, instance: ModelInstance, workMs: number, 
 }
 
 /** Waits for sweeps only while one has something left to do, as they are most of a run's cost. */
-async function heal({ cloud, deployment, group }: Scene, calmAt: number, ended: () => boolean) {
+async function heal({ cloud, deployment, group }: Scene, ended: () => boolean) {
   const quiet = () => cloud.executions.every(({ status }) => status !== 'RUNNING');
   while (!ended()) {
     await cloud.until(quiet);
@@ -113,7 +113,7 @@ async function heal({ cloud, deployment, group }: Scene, calmAt: number, ended: 
         ({ id }) =>
           group.hooks.has(deployment.hook) && records.findLast((r) => r.instanceId === id)?.status !== 'retained',
       );
-    if (quiet() && !(deployed && untidy) && (Date.now() >= calmAt || cloud.undelivered === 0)) return;
+    if (quiet() && !(deployed && untidy) && cloud.undelivered === 0) return;
     await cloud.delay(15_000);
   }
 }
