@@ -55,10 +55,18 @@ export interface StepResult {
 /** A time and the active work then, or null where it was unknown. */
 export type Sample = readonly [at: number, count: number | null];
 
+/** What the app says became of the items that it held. Someone must look into the unknown ones. */
+export interface Items {
+  readonly completed: number;
+  readonly cancelled: number;
+  readonly unknown: number;
+}
+
 export interface Report {
   readonly steps: readonly StepResult[];
   readonly samples: readonly Sample[];
   readonly version?: string;
+  readonly items?: Items;
   /** No step is left to run. */
   readonly finished: boolean;
 }
@@ -71,6 +79,7 @@ const STEP_LINE = new RegExp(`^step (\\S+) (${STATUSES.join('|')}) (\\d+) (\\d+)
  *     DRAIN step NAME STATUS START END [DETAIL]
  *     DRAIN sample TIME COUNT|?
  *     DRAIN version TEXT
+ *     DRAIN items COMPLETED CANCELLED UNKNOWN
  *     DRAIN finished
  *
  * A step that ended in an earlier command prints its result again, so that any one report is whole.
@@ -83,7 +92,9 @@ export function parseReport(drain: number, outputs: readonly string[]): Report {
     .filter((line) => line.startsWith(prefix))
     .map((line) => line.slice(prefix.length));
   const matching = (pattern: RegExp) => lines.map((line) => pattern.exec(line)).filter((match) => match !== null);
+  const items = matching(/^items (\d+) (\d+) (\d+)$/).at(-1);
   return {
+    items: items && { completed: Number(items[1]), cancelled: Number(items[2]), unknown: Number(items[3]) },
     steps: matching(STEP_LINE).map(([, name = '', status, start, end, detail]) => ({
       name,
       status: status as StepStatus,

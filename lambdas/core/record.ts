@@ -1,4 +1,4 @@
-import type { Mode, Report, Sample, StepResult } from './protocol';
+import type { Items, Mode, Report, Sample, StepResult } from './protocol';
 import type { Policy } from './workload';
 
 /** A workload as deployed. A drain keeps its own copy, so a later deploy cannot change it. */
@@ -17,6 +17,7 @@ export const planOf = (workload: Policy, document: string): Plan => ({
   settleSeconds: workload.settleSeconds,
   targetGroups: workload.targetGroups,
   classicLoadBalancers: workload.classicLoadBalancers,
+  cloudMapServices: workload.cloudMapServices,
   versionTag: workload.versionTag,
   document,
 });
@@ -88,6 +89,7 @@ export interface DrainRecord extends Partial<Verdict> {
   readonly steps: readonly StepResult[];
   readonly samples: readonly Sample[];
   readonly problems: readonly Problem[];
+  readonly items?: Items;
 
   /** A completion call may have taken effect without our hearing of it. */
   readonly completionSent?: boolean;
@@ -150,7 +152,12 @@ export function withSteps(record: DrainRecord, results: readonly StepResult[]): 
 export function withReport(record: DrainRecord, report: Report): Change {
   let samples = [...new Map([...record.samples, ...report.samples])].sort(([a], [b]) => a - b);
   while (samples.length > MAX_SAMPLES) samples = samples.filter((_, i, all) => i % 2 === 0 || i === all.length - 1);
-  return { ...withSteps(record, report.steps), samples, appVersion: report.version ?? record.appVersion };
+  return {
+    ...withSteps(record, report.steps),
+    samples,
+    appVersion: report.version ?? record.appVersion,
+    items: report.items ?? record.items,
+  };
 }
 
 /** The latest problem comes last. */

@@ -43,6 +43,8 @@ export interface Policy {
   /** ARNs of target groups, and names of Classic load balancers, that are neither attached nor tagged. */
   readonly targetGroups: readonly string[];
   readonly classicLoadBalancers: readonly string[];
+  /** Ids of Cloud Map services. */
+  readonly cloudMapServices: readonly string[];
   /** The instance tag that holds the app's version. */
   readonly versionTag: string;
 }

@@ -73,3 +73,8 @@ export const classicLoadBalancerName = reference(
   /^[A-Za-z0-9][A-Za-z0-9-]{0,31}$/,
   new Refusal('is not the name of a Classic load balancer', 'Use its name: up to 32 letters, digits and hyphens.'),
 );
+
+export const cloudMapServiceId = reference(
+  /^srv-[a-z0-9]{1,60}$/,
+  new Refusal('is not the id of a Cloud Map service', 'Use its id, such as srv-p5zdwlg5uvvzjita.'),
+);

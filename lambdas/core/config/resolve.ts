@@ -55,6 +55,7 @@ export function resolveWorkload(
     settleSeconds: settings.settle,
     targetGroups: [...new Set(settings.targetGroups)],
     classicLoadBalancers: [...new Set(settings.classicLoadBalancers)],
+    cloudMapServices: [...new Set(settings.cloudMapServices)],
     versionTag: settings.versionTag ?? 'Version',
     ...(Object.fromEntries(steps) as Pick<Workload, StepName>),
   });

@@ -81,6 +81,8 @@ const workloadKeys = {
   targetGroups: z.array(names.targetGroupArn).readonly().optional(),
   /** Names of Classic load balancers to leave, beyond those attached to the group. */
   classicLoadBalancers: z.array(names.classicLoadBalancerName).readonly().optional(),
+  /** Ids of Cloud Map services to leave. Clients then get the service's DNS TTL, or `settle` if it is set. */
+  cloudMapServices: z.array(names.cloudMapServiceId).readonly().optional(),
   /**
    * The instance tag that holds the app's version, for the drain's record.
    * @default Version
