@@ -2,11 +2,12 @@ import { InvalidArgumentError } from 'commander';
 import { FAULTS } from '../../rehearsal/faults';
 import { CannotRehearse } from '../../rehearsal/game-days/game-day';
 import { Rehearsal, isGood } from '../../rehearsal/rehearse';
-import { coloursFor, printJson, printable } from '../output';
+import { printJson, printable } from '../output';
 import { chooseFaults, chooseGameDay, type Choice } from './choose';
 import { liveView } from './live';
 import { keepServing, serve } from './serve';
 import { summarize } from './summary';
+import { wrap } from './wrap';
 
 interface Options extends Choice {
   readonly compare?: boolean;
@@ -24,8 +25,8 @@ export async function run(options: Options, name?: string): Promise<boolean> {
   const faults = chooseFaults(options.fault);
   const gameDay = await chooseGameDay(name, options);
   const story = [printable(gameDay.summary), ...faults.map((fault) => `Fault ${fault}: ${FAULTS[fault]!.summary}`)];
-  process.stderr.write(`${story.join('\n')}\n\n`);
-  const view = await liveView();
+  process.stderr.write(`${story.map((line) => wrap(process.stderr, line)).join('\n')}\n\n`);
+  const view = await liveView(options.compare);
   const { compare, serve: served } = options;
   const rehearsal = new Rehearsal(gameDay, { compare, faults, served }, (moment) => view.show(moment));
   try {
@@ -33,7 +34,7 @@ export async function run(options: Options, name?: string): Promise<boolean> {
     view.follow(rehearsal);
     const result = await rehearsal.play().finally(() => view.end());
     if (options.json) printJson({ ...result, endpoint });
-    else process.stdout.write(`\n${summarize(result, coloursFor(process.stdout))}\n`);
+    else process.stdout.write(`\n${summarize(result, process.stdout)}\n`);
     if (endpoint) await keepServing(rehearsal.stage, endpoint);
     return isGood(result);
   } catch (error) {

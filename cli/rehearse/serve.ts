@@ -27,7 +27,7 @@ export async function serve({ cloud }: Stage): Promise<string> {
 /** Here Ctrl-C is the expected way out, so it leaves the exit code to the result. */
 export async function keepServing({ live }: Stage, endpoint: string): Promise<void> {
   const next = live.find(({ instance }) => instance.lifecycleState === 'InService');
-  const offer = next ? ` To drain another instance:\n  ${scaleInCommand(next.instanceId)}` : '';
+  const offer = next ? `\nTo drain another instance:\n  ${scaleInCommand(next.instanceId)}` : '';
   process.stderr.write(`\nStill serving at ${endpoint}, until Ctrl-C or for an hour.${offer}\n\n`);
   await new Promise<void>((resolve) => {
     const stop = () => {

@@ -1,17 +1,23 @@
 import Table from 'cli-table3';
 import type { RehearsalResult } from '../../rehearsal/rehearse';
 import type { DrainResult, Losses } from '../../rehearsal/stage/result';
-import { formatDuration, printable, type Colours } from '../output';
+import { coloursFor, formatDuration, printable } from '../output';
+import { wrap } from './wrap';
 
-const ROWS: [label: string, of: (losses: Losses) => number, isLoss?: boolean][] = [
+type Row = [label: string, of: (losses: Losses) => number, isLoss?: boolean];
+
+const REQUEST_ROWS: Row[] = [
   ['requests sent', ({ requests }) => requests.sent],
   ['requests failed', ({ requests }) => requests.failed, true],
+];
+
+const JOB_ROWS: Row[] = [
   ['jobs done', ({ jobs }) => jobs.done],
   ['jobs lost', ({ jobs }) => jobs.lost, true],
   ['jobs run twice', ({ jobs }) => jobs.duplicated, true],
 ];
 
-function describe(drain: DrainResult): string {
+function describe(drain: DrainResult, stream: NodeJS.WriteStream): string {
   const { instanceId, status, outcome, result, cause, problems, durationMs, stopLagMs, releaseLagMs, awsCalls } = drain;
   const decision = status === 'open' ? 'still waiting on its hook' : (result ?? 'no result');
   const lines = [
@@ -24,24 +30,27 @@ function describe(drain: DrainResult): string {
     );
   for (const { step, message, count } of problems)
     lines.push(`Problem in ${step}${count > 1 ? `, ${count} times` : ''}: ${printable(message)}`);
-  return lines.join('\n  ');
+  return lines.map((line, index) => wrap(stream, line, index === 0 ? '' : '  ')).join('\n');
 }
 
-export function summarize(result: RehearsalResult, colours: Colours): string {
+export function summarize(result: RehearsalResult, stream: NodeJS.WriteStream): string {
+  const colours = coloursFor(stream);
   const sides = result.withoutCoordinator ? [result, result.withoutCoordinator] : [result];
   const table = new Table({
     head: ['', 'with asg-drain', 'without'].slice(0, sides.length + 1),
     colAligns: ['left', 'right', 'right'],
     style: { head: [], border: [], compact: true },
   });
-  for (const [label, of, isLoss] of ROWS) {
+  // Where no job was counted, "0 lost" would claim what nobody measured.
+  const hadJobs = sides.some(({ jobs }) => jobs.done + jobs.lost > 0);
+  for (const [label, of, isLoss] of [...REQUEST_ROWS, ...(hadJobs ? JOB_ROWS : [])]) {
     table.push([label, ...sides.map(of).map((n) => (isLoss ? (n ? colours.red(n) : colours.green(n)) : n))]);
   }
   const errors = Object.entries(result.requests.errors).map(([error, count]) => `${count} × ${printable(error)}`);
   return [
     table.toString(),
     ...(errors.length > 0 ? [`Failed requests: ${errors.join(', ')}.`] : []),
-    ...result.drains.map(describe),
+    ...result.drains.map((drain) => describe(drain, stream)),
     'The processes and traffic were real. AWS was a local model.',
   ].join('\n');
 }

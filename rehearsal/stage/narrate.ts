@@ -18,13 +18,16 @@ interface LogEntry {
 
 const text = (value: unknown) => String(value);
 
+/** The summary has the whole message. */
+const brief = (message: string) => (message.length > 120 ? `${message.slice(0, 120).replace(/\S*$/, '')}…` : message);
+
 const LOG_LINES: Record<string, (entry: LogEntry) => string> = {
   'Drain started': ({ trigger, deadline }) =>
     `claimed (${text(trigger)}), with ${Math.round((Date.parse(text(deadline)) - Date.now()) / 1000)} s to the deadline`,
   'Drain taken over': () => 'taken over by another execution',
   'Deregistration ended': () => 'is out of every load balancer',
   'Heartbeat recorded': ({ heartbeats }) => `heartbeat ${text(heartbeats)}`,
-  Problem: ({ problem }) => `problem: ${text(problem)}`,
+  Problem: ({ problem }) => `problem: ${brief(text(problem))}`,
   Ignored: ({ reason }) => `event ignored: ${text(reason).replace(/arn:\S+/, 'another execution')}`,
   'Drain ended': ({ outcome, result }) => `outcome ${text(outcome)}, result ${text(result)}`,
 };

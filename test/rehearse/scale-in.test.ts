@@ -33,11 +33,13 @@ test.concurrent('an unmodified app is drained, with its own commands once they a
   expect([code, existsSync(mark)]).toEqual([0, true]);
 });
 
-test.concurrent('Ctrl-C leaves no process and no file behind', async () => {
+test.concurrent('Ctrl-C under the live view leaves no process and no file behind', async () => {
   const cwd = project();
   const temporary = folderWith();
-  const { child, ended, says } = start(ownApp, { cwd, env: { TMPDIR: temporary } });
-  await says(/is Terminating/);
+  const terminal = folderWith({ 'tty.js': 'Object.assign(process.stderr, { isTTY: true, columns: 100 });' });
+  const env = { TMPDIR: temporary, TERM: 'xterm', NODE_OPTIONS: `--require ${join(terminal, 'tty.js')}` };
+  const { child, ended, says } = start(ownApp, { cwd, env });
+  await says(/is Terminating[^]*requests: \d+ sent/);
   child.kill('SIGINT');
   expect((await ended).code).toBe(130);
 
