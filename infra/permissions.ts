@@ -5,6 +5,7 @@ import { Policy, PolicyStatement, type Conditions, type IRole } from 'aws-cdk-li
 import type { StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import type { Construct } from 'constructs';
 import { COORDINATOR_TAG, RESTORE_POLICY_TAG, STATUS_INDEX, WORKLOAD_TAG } from '../lambdas/core/names';
+import { EVENT_SOURCE } from '../lambdas/core/notices';
 import type { Workload } from '../lambdas/core/workload';
 import { acknowledgeWildcard } from './nag';
 
@@ -40,6 +41,7 @@ function arnsIn(scope: Construct, { stateMachine }: Parts) {
     documents: arn('ssm', 'document/*'),
     targetGroups: arn('elasticloadbalancing', 'targetgroup/*'),
     loadBalancers: arn('elasticloadbalancing', 'loadbalancer/*'),
+    bus: arn('events', 'event-bus/default'),
     executions: arn('states', `execution:${stateMachine.stateMachineName}:*`),
   };
 }
@@ -90,7 +92,39 @@ export function grantSteps(scope: Construct, role: IRole, parts: Parts): Policy 
         'Instances that ran before their group was tagged lack our tag; the condition limits this to members of groups.',
     },
     { actions: ['states:DescribeExecution'], on: [arns.executions], because: OWN_EXECUTIONS },
+    {
+      actions: ['events:PutEvents'],
+      on: [arns.bus],
+      when: { 'ForAllValues:StringEquals': { 'events:source': [EVENT_SOURCE] } },
+    },
+    ...cloudMap(
+      scope,
+      parts.workloads.flatMap(({ cloudMapServices }) => cloudMapServices),
+    ),
   ]);
+}
+
+function cloudMap(scope: Construct, services: string[]): Allowance[] {
+  if (services.length === 0) return [];
+  const arn = (resource: string) => Stack.of(scope).formatArn({ service: 'servicediscovery', resource });
+  const route53 = (resource: string) =>
+    Stack.of(scope).formatArn({ service: 'route53', region: '', account: '', resource });
+  return [
+    {
+      actions: ['servicediscovery:DeregisterInstance', 'servicediscovery:GetService', 'servicediscovery:ListInstances'],
+      on: [...new Set(services)].map((id) => arn(`service/${id}`)),
+    },
+    {
+      actions: ['servicediscovery:GetOperation'],
+      on: [arn('namespace/*'), arn('service/*')],
+      because: "A service's namespace is not known at synth.",
+    },
+    {
+      actions: ['route53:DeleteHealthCheck', 'route53:GetHealthCheck', 'route53:UpdateHealthCheck'],
+      on: [route53('healthcheck/*')],
+      because: "Cloud Map removes an entry's health check with its caller's permissions.",
+    },
+  ];
 }
 
 export function grantReconciler(scope: Construct, role: IRole, parts: Parts): Policy {

@@ -23,7 +23,7 @@ const owning =
     } catch (error) {
       if (error instanceof TakenOver) throw error;
       drain.note(describeError(error));
-      await drain.attempt(drain.save());
+      if (drain.record.status === 'open') await drain.attempt(drain.save());
       throw error;
     }
   };

@@ -1,8 +1,7 @@
-import type { BalancerKind } from '../core/settle';
-
-/** How one target group or Classic load balancer stands towards one instance. */
+/** How one target group, Classic load balancer or Cloud Map service stands towards one instance. */
 export interface Registration {
-  readonly kind: BalancerKind;
+  /** How long it may still send traffic after a deregistration, unless the workload knows better. */
+  readonly settleSeconds: number;
   /** Whether it lists the instance at all, be it as draining. */
   readonly listed: boolean;
   /** How long a deregistration by Auto Scaling takes at the least. */

@@ -3,6 +3,7 @@ import {
   DescribeInstanceHealthCommand,
   ElasticLoadBalancingClient,
 } from '@aws-sdk/client-elastic-load-balancing';
+import { DEFAULT_SETTLE_SECONDS } from '../core/settle';
 import type { Registration } from './balancer';
 import { lazyClient, type ClientConfig } from './client';
 import { tolerate } from './errors';
@@ -27,7 +28,7 @@ export function classicApi(config: ClientConfig) {
       const listed = health?.InstanceStates?.some(({ InstanceId }) => InstanceId === instanceId) ?? false;
       if (!health || (!listed && !attached)) return undefined;
       return {
-        kind: 'classic',
+        settleSeconds: DEFAULT_SETTLE_SECONDS.classic,
         listed,
         // Connection draining ends as soon as the instance is idle, so its timeout guarantees nothing.
         delaySeconds: () => Promise.resolve(0),

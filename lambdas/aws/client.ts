@@ -8,14 +8,18 @@ const DEFAULTS = {
   cacheMiddleware: true,
 };
 
+export function onFirstUse<Value>(build: () => Value): () => Value {
+  let value: Value | undefined;
+  return () => (value ??= build());
+}
+
 /** Builds a client on first use. Its errors carry `operation`, such as `ssm:SendCommand`. */
 export function lazyClient<Client>(
   Class: new (config: ClientConfig) => Client,
   service: string,
   config: ClientConfig,
 ): () => Client {
-  let client: Client | undefined;
-  const build = () => {
+  return onFirstUse(() => {
     const built = new Class({ ...DEFAULTS, ...config });
     (built as SSMClient).middlewareStack.add(
       (next, { commandName = '' }) =>
@@ -26,8 +30,7 @@ export function lazyClient<Client>(
       { step: 'initialize' },
     );
     return built;
-  };
-  return () => (client ??= build());
+  });
 }
 
 /** Every item of every page. A page may be empty and still have a successor. */

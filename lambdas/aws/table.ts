@@ -8,7 +8,7 @@ import {
   type PutCommandInput,
   type QueryCommandInput,
 } from '@aws-sdk/lib-dynamodb';
-import { collect, lazyClient, type ClientConfig } from './client';
+import { collect, lazyClient, onFirstUse, type ClientConfig } from './client';
 import { tolerate } from './errors';
 
 export interface Key {
@@ -22,9 +22,9 @@ type Condition = Pick<PutCommandInput, 'ConditionExpression' | 'ExpressionAttrib
 export function tableApi(config: ClientConfig, TableName: string) {
   // The document client shares middleware with the client under it, and refuses to have that cached.
   const base = lazyClient(DynamoDBClient, 'dynamodb', { ...config, cacheMiddleware: false });
-  let documents: DynamoDBDocumentClient | undefined;
-  const client = () =>
-    (documents ??= DynamoDBDocumentClient.from(base(), { marshallOptions: { removeUndefinedValues: true } }));
+  const client = onFirstUse(() =>
+    DynamoDBDocumentClient.from(base(), { marshallOptions: { removeUndefinedValues: true } }),
+  );
   const pages = (input: Omit<QueryCommandInput, 'TableName'>) =>
     paginateQuery({ client: client() }, { TableName, ...input });
   const partition = (pk: string) => ({

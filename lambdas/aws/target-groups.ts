@@ -6,6 +6,7 @@ import {
   ElasticLoadBalancingV2Client,
   type TargetDescription,
 } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { DEFAULT_SETTLE_SECONDS } from '../core/settle';
 import type { Registration } from './balancer';
 import { lazyClient, type ClientConfig } from './client';
 import { tolerate } from './errors';
@@ -52,7 +53,7 @@ export function targetGroupsApi(config: ClientConfig) {
       if (own.length === 0 && !attached) return undefined;
       const open = own.filter(({ TargetHealth }) => !TargetHealth?.State?.endsWith('draining'));
       return {
-        kind: group.Protocol === 'HTTP' || group.Protocol === 'HTTPS' ? 'application' : 'network',
+        settleSeconds: DEFAULT_SETTLE_SECONDS[group.Protocol?.startsWith('HTTP') ? 'application' : 'network'],
         listed: own.length > 0,
         delaySeconds: () => delaySeconds(arn),
         deregister: () =>

@@ -35,7 +35,7 @@ export function heartbeatDueAt(record: DrainRecord): number {
 
 /** Slices grow with the drain, so that a long one costs few calls and little execution history. */
 function sliceUntil(record: DrainRecord, now: number): number {
-  const length = clamp(1.5 * (now - record.startedAt), FIRST_SLICE_MS, LONGEST_SLICE_MS);
+  const length = clamp(4 * (now - record.startedAt), FIRST_SLICE_MS, LONGEST_SLICE_MS);
   return Math.round(Math.max(now, Math.min(now + length, heartbeatDueAt(record))));
 }
 

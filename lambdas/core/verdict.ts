@@ -25,7 +25,12 @@ function firstBadStep(record: DrainRecord): Verdict | undefined {
 
 /** The instance has run its last step. */
 export function verdictOfFinished(record: DrainRecord): Verdict {
-  const needed = record.mode === 'watch' ? ['WaitForIdle'] : ['WaitForIdle', 'Stop'];
+  // A workload's later services have steps such as WaitForIdle_2, which count as the first one's do.
+  const kinds = record.mode === 'watch' ? ['WaitForIdle'] : ['WaitForIdle', 'Stop'];
+  const needed = [
+    ...kinds,
+    ...record.steps.map(({ name }) => name).filter((name) => kinds.includes(name.replace(/_\d+$/, ''))),
+  ];
   const unproved = needed.find((name) => !record.steps.some((step) => step.name === name && step.status === 'ok'));
   const fault = trafficNeverClosed(record) ?? firstBadStep(record);
   if (fault) return fault;

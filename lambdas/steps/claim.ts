@@ -1,6 +1,7 @@
 import { describeError, isDenied } from '../aws/errors';
 import { cursorFor, type Cursor } from '../core/cursor';
 import { isLeavingPool, isPastHooks, isRetained, isWaiting, willReturn } from '../core/lifecycle';
+import { noticeOfStart } from '../core/notices';
 import type { Mode } from '../core/protocol';
 import { newRecord, withProblems, type Change, type DrainRecord, type Plan } from '../core/record';
 import { REFUSAL_GAP_MS, hasLapsed } from '../core/schedule';
@@ -94,6 +95,7 @@ async function start(context: Context, signal: Signal, previous: DrainRecord | u
   const drain = new Drain(context, 'Claim', record);
   drain.log('Drain started', { trigger: signal.trigger, deadline: new Date(record.deadlineAt).toISOString() });
   emit(context, { DrainsStarted: [1, 'Count'] }, { Workload: plan.name });
+  await context.bus.publish([noticeOfStart(record)]).catch((error) => drain.note(describeError(error)));
   return owned(drain);
 }
 

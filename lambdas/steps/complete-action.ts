@@ -1,5 +1,6 @@
 import { hadNoEffect } from '../aws/errors';
 import { cursorFor, type Cursor } from '../core/cursor';
+import { noticesOfEnd } from '../core/notices';
 import { withSteps, type Verdict } from '../core/record';
 import { hookExpiresAt } from '../core/schedule';
 import { gone, mustRetain, resultFor } from '../core/verdict';
@@ -10,12 +11,19 @@ import { examine } from './silence';
 
 const STEP = 'CompleteAction';
 
-/** Tells Auto Scaling the decision, and closes the record. */
+/** Tells Auto Scaling the decision, closes the record, and announces the end. A retry does what is left of that. */
 export async function completeAction(context: Context, drain: Drain, { input }: Task): Promise<Cursor> {
-  if (drain.record.status !== 'open') return drain.onward();
-  const again = () => cursorFor(drain.record, 'RecordHeartbeat', input.Payload.failures + 1, Date.now());
-  if (mustRetain(drain.record) && !(await mayAbandon(context, drain))) return again();
+  if (drain.record.status === 'open') {
+    if (mustRetain(drain.record) && !(await mayAbandon(context, drain))) {
+      return cursorFor(drain.record, 'RecordHeartbeat', input.Payload.failures + 1, Date.now());
+    }
+    await decide(context, drain);
+  }
+  await context.bus.publish(noticesOfEnd(drain.record));
+  return drain.onward();
+}
 
+async function decide(context: Context, drain: Drain): Promise<void> {
   const startedAt = Date.now();
   const { group, instanceId, outcome = 'failed', cause, completionSent } = drain.record;
   const verdict: Verdict = { outcome, cause };
@@ -34,13 +42,11 @@ export async function completeAction(context: Context, drain: Drain, { input }: 
     // An action that is over before its hook could expire was ended by our own unanswered call.
     if (!sent || Date.now() >= hookExpiresAt(drain.record)) {
       const lapsed = gone(STEP, `the lifecycle action was over when the drain ended as ${outcome}`);
-      await drain.close(outcome === 'gone' ? verdict : lapsed, null, over.retained);
-      return drain.onward();
+      return drain.close(outcome === 'gone' ? verdict : lapsed, null, over.retained);
     }
   }
   const step = { name: STEP, status: 'ok', startedAt, endedAt: Date.now(), detail: result } as const;
   await drain.close(verdict, result, mustRetain(drain.record), withSteps(drain.record, [step]));
-  return drain.onward();
 }
 
 /** ABANDON destroys the instance unless its group retains. Until that is certain, the instance is held. */

@@ -1,4 +1,6 @@
+import { busApi } from '../aws/bus';
 import { classicApi } from '../aws/classic';
+import { onFirstUse } from '../aws/client';
 import { commandsApi } from '../aws/commands';
 import { executionsApi, type Wake } from '../aws/executions';
 import { groupsApi } from '../aws/groups';
@@ -25,6 +27,8 @@ export function createContext({ env, clientConfig, logger, metrics }: Runtime) {
     targetGroups: targetGroupsApi(clientConfig),
     classic: classicApi(clientConfig),
     tagging: taggingApi(clientConfig),
+    bus: busApi(clientConfig),
+    cloudMap: onFirstUse(async () => (await import('../aws/cloud-map.js')).cloudMapApi(clientConfig)),
     commands: commandsApi(clientConfig),
     executions: executionsApi(clientConfig),
   };

@@ -3,7 +3,6 @@ import type { Ec2Instance } from '../aws/instances';
 import { resumeAt, type Cursor } from '../core/cursor';
 import { DEAD_STATES } from '../core/lifecycle';
 import { withSteps, type Plan } from '../core/record';
-import { DEFAULT_SETTLE_SECONDS } from '../core/settle';
 import { gone } from '../core/verdict';
 import type { Context, Task } from './context';
 import type { Drain } from './drain';
@@ -55,14 +54,14 @@ async function findRegistrations(context: Context, drain: Drain, instance: Ec2In
   ]);
   const lookUp = (kind: 'targetGroups' | 'classicLoadBalancers', api: Context['targetGroups' | 'classic']) =>
     [...new Set([group, tagged, plan].flatMap((source) => source?.[kind] ?? []))].map((id) =>
-      drain.attempt(
-        api.registration(id, instance, group?.[kind].includes(id) ?? false).then((one) => (one ? [one] : [])),
-      ),
+      api.registration(id, instance, group?.[kind].includes(id) ?? false),
     );
-  const answers = await Promise.all([
+  const lookUps = [
     ...lookUp('targetGroups', context.targetGroups),
     ...lookUp('classicLoadBalancers', context.classic),
-  ]);
+    ...plan.cloudMapServices.map(async (id) => (await context.cloudMap()).registration(id, instance)),
+  ];
+  const answers = await Promise.all(lookUps.map((call) => drain.attempt(call.then((one) => (one ? [one] : [])))));
   return {
     registrations: answers.flatMap((answer) => answer ?? []),
     complete: [group, tagged, ...answers].every((answer) => answer !== undefined),
@@ -71,6 +70,6 @@ async function findRegistrations(context: Context, drain: Drain, instance: Ec2In
 
 /** Auto Scaling waits out the deregistration delay of an attached balancer before the hook, and that time counts. */
 async function settleSeconds(drain: Drain, registration: Registration, plan: Plan): Promise<number> {
-  const full = plan.settleSeconds ?? DEFAULT_SETTLE_SECONDS[registration.kind];
+  const full = plan.settleSeconds ?? registration.settleSeconds;
   return registration.listed ? full : full - ((await drain.attempt(registration.delaySeconds())) ?? 0);
 }

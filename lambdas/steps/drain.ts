@@ -73,9 +73,9 @@ export class Drain {
 
   async close(verdict: Verdict, result: Result | null, retained: boolean, change: Change = {}) {
     await this.save(() => ({ ...change, ...closed(verdict, result, retained, Date.now()) }));
-    const { outcome, cause, heartbeats, startedAt, plan } = this.record;
+    const { outcome, cause, heartbeats, startedAt, plan, items } = this.record;
     const durationSeconds = (Date.now() - startedAt) / 1000;
-    this.log('Drain ended', { outcome, cause, result, retained, heartbeats, durationSeconds });
+    this.log('Drain ended', { outcome, cause, result, retained, heartbeats, durationSeconds, items });
     const count = (yes: boolean) => [Number(yes), 'Count'] as const;
     emit(
       this.context,
@@ -84,6 +84,7 @@ export class Drain {
         UncleanDrains: count(outcome === 'failed' || outcome === 'deadline'),
         DeadlinesMissed: count(outcome === 'deadline'),
         RetainedInstances: count(retained),
+        ...(items && { UnknownItems: [items.unknown, 'Count'] }),
       },
       { Workload: plan.name },
     );

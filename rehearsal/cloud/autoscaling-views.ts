@@ -13,7 +13,7 @@ export function describeInstances(instances: Instance[], view: View) {
       LifecycleState: instance.lifecycleStates.asOf(view.asOf),
       HealthStatus: instance.impaired || instance.state === 'terminated' ? 'Unhealthy' : 'Healthy',
       LaunchTemplate: { LaunchTemplateName: instance.group?.name, Version: instance.launchTemplateVersion },
-      ProtectedFromScaleIn: false,
+      ProtectedFromScaleIn: instance.protectedFromScaleIn,
     }))
     .filter((instance) => isMember(instance.LifecycleState));
 }

@@ -155,6 +155,21 @@ export class AutoScaling implements Service {
       return { Activity: { ...activity, StartTime: new Date().toISOString(), StatusCode: 'InProgress' } };
     },
 
+    SetInstanceProtection: ({
+      AutoScalingGroupName,
+      InstanceIds = [],
+      ProtectedFromScaleIn,
+    }: Api.SetInstanceProtectionQuery) => {
+      const { members } = this.find(AutoScalingGroupName);
+      for (const id of InstanceIds) {
+        const instance =
+          members.find((member) => member.id === id) ?? invalid(`The instance ${id} is not part of the group`);
+        if (instance.lifecycleState !== 'InService')
+          invalid(`The instance ${id} is not in InService or EnteringStandby or Standby.`);
+        instance.protectedFromScaleIn = isTrue(ProtectedFromScaleIn);
+      }
+    },
+
     DeleteAutoScalingGroup: ({ AutoScalingGroupName, ForceDelete }: Api.DeleteAutoScalingGroupType) =>
       this.deleteGroup(this.find(AutoScalingGroupName), isTrue(ForceDelete)),
   };

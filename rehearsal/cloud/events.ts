@@ -1,5 +1,6 @@
 /** EventBridge's default bus. */
-import { ACCOUNT, notModelled, REGION } from './service';
+import type { PutEventsRequest } from '@aws-sdk/client-eventbridge';
+import { ACCOUNT, arn, notModelled, numberIn, REGION, type Service } from './service';
 import type { World } from './world';
 
 export interface CloudEvent {
@@ -65,13 +66,38 @@ function periodMs(expression: string): number {
   return Number(count) * (unit === 'minute' ? 1 : unit === 'hour' ? 60 : 1440) * 60_000;
 }
 
-export class Events {
+export class Events implements Service {
   private readonly rules = new Map<string, Rule & { stopSchedule?: () => void }>();
 
   constructor(
     private readonly world: World,
     private readonly startTarget: (targetArn: string, input: string) => void,
   ) {}
+
+  resources(_action: string, { Entries = [] }: PutEventsRequest) {
+    return Entries.map(({ Source = '' }) => ({
+      resource: arn('events', 'event-bus/default'),
+      context: { 'events:source': Source },
+    }));
+  }
+
+  readonly operations = {
+    PutEvents: ({ Entries = [] }: PutEventsRequest) => {
+      numberIn('entries.length', Entries.length, 1, 10, 'ValidationException');
+      const results = Entries.map(({ Source: source = '', DetailType = '', Detail = '' }) =>
+        source.startsWith('aws.')
+          ? { ErrorCode: 'NotAuthorizedForSourceException' }
+          : {
+              EventId: this.put({
+                source,
+                'detail-type': DetailType,
+                detail: JSON.parse(Detail) as CloudEvent['detail'],
+              }).id,
+            },
+      );
+      return { FailedEntryCount: results.filter((result) => 'ErrorCode' in result).length, Entries: results };
+    },
+  };
 
   /** The envelope's missing fields are filled in. */
   put(partial: Partial<CloudEvent>): CloudEvent {

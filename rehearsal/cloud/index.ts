@@ -2,6 +2,7 @@ import type { Server } from 'node:http';
 import type { Machine } from '../machine';
 import { AutoScaling } from './autoscaling';
 import { Balancer, type BalancerOptions } from './balancer';
+import { CloudMap } from './cloud-map';
 import { CustomResources } from './custom-resources';
 import { DynamoDb } from './dynamodb';
 import { Ec2 } from './ec2';
@@ -14,6 +15,7 @@ import { Group, type GroupOptions } from './group';
 import type { AgentState, Instance, InstanceOptions } from './instance';
 import { type Functions, Lambda } from './lambda';
 import { Lifecycle } from './lifecycle';
+import { Sqs } from './sqs';
 import { Ssm } from './ssm';
 import { Stack } from './stack';
 import { StepFunctions } from './step-functions';
@@ -47,6 +49,8 @@ export class LocalCloud extends World {
   readonly elbV2 = new ElbV2(this.ec2);
   readonly elb = new Elb(this.ec2);
   readonly ssm = new Ssm(this, this.events, this.ec2);
+  readonly sqs = new Sqs(this);
+  readonly cloudMap = new CloudMap(this, this.ec2);
   readonly dynamoDb = new DynamoDb(this);
   readonly customResources = new CustomResources(this, () => this.lambda);
   readonly lambda: Lambda;
@@ -65,6 +69,9 @@ export class LocalCloud extends World {
       elb: this.elb,
       ssm: this.ssm,
       dynamodb: this.dynamoDb,
+      sqs: this.sqs,
+      events: this.events,
+      servicediscovery: this.cloudMap,
       states: this.stepFunctions,
       tagging: tagging(() => [...this.balancers, ...this.ssm.documents.values()]),
     });

@@ -40,6 +40,7 @@ export class Instance {
   deliveryMs?: number;
   /** Fails its EC2 status checks. */
   impaired = false;
+  protectedFromScaleIn = false;
   /** When it was stopped or terminated behind Auto Scaling's back. */
   killedAt?: number;
 

@@ -17,7 +17,18 @@ export interface Access {
 
 export type Resource = Omit<Access, 'action'>;
 
-export type ServiceName = 'autoscaling' | 'ec2' | 'elbv2' | 'elb' | 'tagging' | 'ssm' | 'dynamodb' | 'states';
+export type ServiceName =
+  | 'autoscaling'
+  | 'ec2'
+  | 'elbv2'
+  | 'elb'
+  | 'tagging'
+  | 'ssm'
+  | 'dynamodb'
+  | 'states'
+  | 'sqs'
+  | 'events'
+  | 'servicediscovery';
 
 /** How faults bend a read. */
 export interface View {

@@ -49,6 +49,14 @@ export const DIALECTS: Record<ServiceName, Dialect> = {
   },
   ssm: { protocol: '1.1', route: 'AmazonSSM', iamPrefix: 'ssm', errors: jsonErrors },
   dynamodb: { protocol: '1.0', route: 'DynamoDB_20120810', iamPrefix: 'dynamodb', errors: jsonErrors },
+  sqs: { protocol: '1.0', route: 'AmazonSQS', iamPrefix: 'sqs', errors: jsonErrors },
+  events: { protocol: '1.1', route: 'AWSEvents', iamPrefix: 'events', errors: jsonErrors },
+  servicediscovery: {
+    protocol: '1.1',
+    route: 'Route53AutoNaming_v20170314',
+    iamPrefix: 'servicediscovery',
+    errors: jsonErrors,
+  },
   states: { protocol: '1.0', route: 'AWSStepFunctions', iamPrefix: 'states', errors: jsonErrors },
 };
 

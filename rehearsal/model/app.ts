@@ -1,5 +1,7 @@
 /** An app on the virtual clock. It knows the truth about its own work, which the checkers hold against the record. */
 
+import type { Items } from '../../lambdas/core/protocol';
+
 export const QUIRKS = ['answers-nonsense', 'refuses-to-drain', 'ignores-sigterm', 'crashes'] as const;
 export type Quirk = (typeof QUIRKS)[number];
 
@@ -10,6 +12,7 @@ export class ModelApp {
   stopMs = 0;
   /** With the quirk `crashes`, it dies halfway through its work. */
   crashesAt = Infinity;
+  items?: Items;
   refusingSince?: number;
   signalledAt?: number;
   ended?: { readonly at: number; readonly how: 'clean' | 'killed' | 'shut-down' };

@@ -108,7 +108,9 @@ export class ModelMachine implements Machine {
         await this.sleepUntil(next.busy ? next.until : Math.min(next.until, order.sliceUntil));
       }
     }
-    const lines = [stored.line, ...samples, ...(name === names.at(-1) ? ['finished'] : [])];
+    const { items } = this.app;
+    const last = [...(items ? [`items ${items.completed} ${items.cancelled} ${items.unknown}`] : []), 'finished'];
+    const lines = [stored.line, ...samples, ...(name === names.at(-1) ? last : [])];
     const exitCode = stored.status === 'failed' || stored.status === 'expired' ? 1 : 0;
     return { exitCode, stdout: lines.map((line) => `${order.drain} ${line}\n`).join(''), stderr: '' };
   }

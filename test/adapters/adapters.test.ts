@@ -117,7 +117,7 @@ describe('load balancers', () => {
       target('i-other'),
     ]);
     await found.deregister();
-    expect(found.kind).toBe('network');
+    expect(found.settleSeconds).toBe(150);
     expect(inputs(mocks.elbV2, ElbV2.DeregisterTargetsCommand)).toEqual([
       { TargetGroupArn: 'arn', Targets: [{ Id: ID, Port: 80 }] },
     ]);

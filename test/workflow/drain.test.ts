@@ -126,3 +126,21 @@ test('an instance that leaves from the warm pool is released at once', () =>
     cloud.scaleIn(instance);
     expect(await decided(instance)).toMatchObject({ tookMs: 0, record: { outcome: 'skipped', result: 'CONTINUE' } });
   }));
+
+test('unknown items reach the record, a metric and an event', () =>
+  scenario({ workload: { deadline: '1m' } }, async ({ cloud, add, decided, logs }) => {
+    const notices = [];
+    cloud.on('event', (event) => event.source === 'asg-drain' && notices.push(event));
+    const instance = add({ workMs: HOUR });
+    const items = (instance.app.items = { completed: 7, cancelled: 1, unknown: 2 });
+    cloud.scaleIn(instance);
+
+    expect((await decided(instance)).record.items).toEqual(items);
+    expect(logs().find((line) => 'UnknownItems' in line)).toMatchObject({ UnknownItems: 2, Workload: 'api' });
+    expect(notices.map((event) => event['detail-type'])).toEqual([
+      'Drain Started',
+      'Drain Ended',
+      'Drain Left Unknown Items',
+    ]);
+    expect(notices[2].detail).toMatchObject({ instanceId: instance.id, outcome: 'deadline', items });
+  }));

@@ -101,3 +101,18 @@ test.each(['DeregisterTargets', 'GetResources', 'DescribeTargetHealth'])(
       });
     }),
 );
+
+test("a Cloud Map entry is found by its address, and clients' caches get their time after it is gone", () =>
+  scenario({ workload: { cloudMapServices: ['srv-one', 'srv-deleted'] } }, async ({ cloud, add, decided }) => {
+    const [instance, neighbour] = [add(), add()];
+    const service = cloud.cloudMap.addService('srv-one', 60);
+    cloud.cloudMap.register(service, instance, 'api-7');
+    cloud.cloudMap.register(service, neighbour, 'api-8');
+    cloud.scaleIn(instance);
+    const { record, tookMs } = await decided(instance);
+
+    expect(record.outcome).toBe('drained');
+    expect(instance.app.refusingSince).toBeGreaterThanOrEqual(cloud.cloudMap.cachedUntil(instance));
+    expect(tookMs).toBeLessThan(70 * SECOND);
+    expect(cloud.cloudMap.cachedUntil(neighbour)).toBe(Infinity);
+  }));

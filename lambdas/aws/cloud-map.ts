@@ -1,0 +1,59 @@
+import {
+  DeregisterInstanceCommand,
+  GetOperationCommand,
+  GetServiceCommand,
+  ServiceDiscoveryClient,
+  paginateListInstances,
+  type InstanceSummary,
+} from '@aws-sdk/client-servicediscovery';
+import pRetry from 'p-retry';
+import { DEFAULT_SETTLE_SECONDS } from '../core/settle';
+import type { Registration } from './balancer';
+import { collect, lazyClient, type ClientConfig } from './client';
+import { tolerate } from './errors';
+import type { Ec2Instance } from './instances';
+
+/** The registrant picks an entry's id, so the addresses count too. */
+function isEntryOf({ instanceId, addresses }: Ec2Instance, { Id, Attributes = {} }: InstanceSummary): boolean {
+  const { AWS_EC2_INSTANCE_ID: id, AWS_INSTANCE_IPV4: v4 = '', AWS_INSTANCE_IPV6: v6 = '' } = Attributes;
+  return Id === instanceId || id === instanceId || addresses.includes(v4) || addresses.includes(v6);
+}
+
+export function cloudMapApi(config: ClientConfig) {
+  const client = lazyClient(ServiceDiscoveryClient, 'servicediscovery', config);
+
+  /** Cloud Map changes its DNS records some time after it has accepted a call. */
+  async function finished(OperationId: string | undefined) {
+    const check = async () => {
+      const { Operation } = await client().send(new GetOperationCommand({ OperationId }));
+      if (Operation?.Status === 'FAIL') throw new pRetry.AbortError(`Cloud Map failed: ${Operation.ErrorMessage}`);
+      if (Operation?.Status !== 'SUCCESS') throw new Error('Cloud Map has not finished its operation');
+    };
+    await pRetry(check, { retries: 4, minTimeout: 1000 });
+  }
+
+  async function deregister(ServiceId: string, { Id: InstanceId }: InstanceSummary) {
+    const accepted = await client()
+      .send(new DeregisterInstanceCommand({ ServiceId, InstanceId }))
+      .catch(tolerate('InstanceNotFound', 'ServiceNotFound'));
+    if (accepted) await finished(accepted.OperationId);
+  }
+
+  return {
+    async registration(ServiceId: string, instance: Ec2Instance): Promise<Registration | undefined> {
+      const pages = paginateListInstances({ client: client() }, { ServiceId });
+      const entries = await collect(pages, (page) => page.Instances).catch(tolerate('ServiceNotFound'));
+      const own = entries?.filter((entry) => isEntryOf(instance, entry)) ?? [];
+      if (own.length === 0) return undefined;
+      const { Service } = await client().send(new GetServiceCommand({ Id: ServiceId }));
+      const ttls = (Service?.DnsConfig?.DnsRecords ?? []).map(({ TTL = 0 }) => TTL);
+      return {
+        // Clients of the discovery API, and many resolvers, keep an answer longer than a short TTL.
+        settleSeconds: Math.max(DEFAULT_SETTLE_SECONDS.application, ...ttls),
+        listed: true,
+        delaySeconds: () => Promise.resolve(0),
+        deregister: async () => void (await Promise.all(own.map((entry) => deregister(ServiceId, entry)))),
+      };
+    },
+  };
+}

@@ -1,0 +1,28 @@
+/** The events that the coordinator puts on the default bus. Each may arrive more than once. */
+import { correlationId, type DrainRecord } from './record';
+
+export const EVENT_SOURCE = 'asg-drain';
+export const NOTICE_TYPES = {
+  started: 'Drain Started',
+  ended: 'Drain Ended',
+  unknownItems: 'Drain Left Unknown Items',
+} as const;
+
+export interface Notice {
+  readonly type: string;
+  readonly detail: object;
+}
+
+function about(record: DrainRecord) {
+  const { instanceId, group, hook, plan, trigger, startedAt, deadlineAt } = record;
+  const times = { startTime: new Date(startedAt).toISOString(), deadline: new Date(deadlineAt).toISOString() };
+  return { correlationId: correlationId(record), instanceId, group, hook, workload: plan.name, trigger, ...times };
+}
+
+export const noticeOfStart = (record: DrainRecord): Notice => ({ type: NOTICE_TYPES.started, detail: about(record) });
+
+export function noticesOfEnd(record: DrainRecord): Notice[] {
+  const { outcome, cause, result, status, items } = record;
+  const detail = { ...about(record), outcome, cause, result, retained: status === 'retained', items };
+  return [NOTICE_TYPES.ended, ...(items?.unknown ? [NOTICE_TYPES.unknownItems] : [])].map((type) => ({ type, detail }));
+}
