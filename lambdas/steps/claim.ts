@@ -41,7 +41,9 @@ export async function claim(context: Context, { input, execution }: Task<unknown
 }
 
 async function join(context: Context, signal: Signal, open: DrainRecord, execution: string): Promise<Claimed> {
-  if (open.owner === execution) return owned(new Drain(context, 'Claim', open));
+  // An earlier try of this very step may have died between its write and its announcement.
+  if (open.owner === execution)
+    return open.revision === 1 ? started(context, open) : owned(new Drain(context, 'Claim', open));
   if (!signal.takesOver && (await context.executions.isRunning(open.owner))) {
     return ignore(context, `${open.owner} is draining the instance`, signal);
   }
@@ -91,9 +93,13 @@ async function start(context: Context, signal: Signal, previous: DrainRecord | u
     record = { ...record, ...withProblems(record, [{ step: 'Claim', message: describeError(error) }], now) };
   }
   if (!(await context.records.create(record))) throw new Error('another execution claimed the instance first');
+  return started(context, record);
+}
 
+async function started(context: Context, record: DrainRecord): Promise<Cursor> {
+  const { plan, trigger } = record;
   const drain = new Drain(context, 'Claim', record);
-  drain.log('Drain started', { trigger: signal.trigger, deadline: new Date(record.deadlineAt).toISOString() });
+  drain.log('Drain started', { trigger, deadline: new Date(record.deadlineAt).toISOString() });
   emit(context, { DrainsStarted: [1, 'Count'] }, { Workload: plan.name });
   await context.bus.publish([noticeOfStart(record)]).catch((error) => drain.note(describeError(error)));
   return owned(drain);

@@ -40,6 +40,16 @@ export class Drain {
     this.log('Problem', { problem: message });
   }
 
+  /** A function that was killed, or never ran, could not note that itself. */
+  noteCaught(error?: { readonly Error: string }) {
+    if (!error || ['StepFailed', 'PermissionDenied', 'States.Timeout'].includes(error.Error)) return;
+    this.note(`the step before ended with ${error.Error}`);
+  }
+
+  get hasUnsavedProblems(): boolean {
+    return this.unsaved.length > 0;
+  }
+
   /** For evidence that the step can do without: a failure is noted, and proves nothing. */
   async attempt<Value>(call: Promise<Value>): Promise<Value | undefined> {
     try {

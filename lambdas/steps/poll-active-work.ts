@@ -17,6 +17,7 @@ interface Reading extends Invocation {
 /** Reads what the instance reported, and gives the verdict once there is one. */
 export async function pollActiveWork(context: Context, drain: Drain, { input }: Task): Promise<Cursor> {
   if (drain.record.outcome) return drain.onward();
+  drain.noteCaught(input.error);
   const reading = await read(context, drain, input);
   const report = reading?.report;
   if (report?.steps.length) drain.log('Active work', { samples: report.samples, steps: report.steps });

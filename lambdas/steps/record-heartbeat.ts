@@ -14,6 +14,7 @@ export async function recordHeartbeat(context: Context, { input }: Task): Promis
   try {
     const drain = new Drain(context, 'RecordHeartbeat', await context.records.get(cursor));
     const now = Date.now();
+    drain.noteCaught(input.error);
     let retrying = false;
     if (drain.record.status === 'open' && now >= heartbeatDueAt(drain.record)) {
       const answer = await drain.attempt(context.groups.heartbeat(drain.record.group, drain.record.instanceId));
@@ -30,9 +31,9 @@ export async function recordHeartbeat(context: Context, { input }: Task): Promis
           );
       } else {
         retrying = true;
-        await drain.save();
       }
     }
+    if (drain.record.status === 'open' && drain.hasUnsavedProblems) await drain.save();
     const { record } = drain;
     const pause = record.status === 'open' ? pauseSeconds(record, failures + Number(retrying), Date.now()) : 0;
     return cursorFor(record, resumeAt(record, Date.now() + pause * 1000), failures, Date.now(), pause);

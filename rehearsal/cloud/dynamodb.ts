@@ -25,7 +25,7 @@ export class DynamoDb implements Service {
   constructor(private readonly world: World) {}
 
   readonly operations = Object.fromEntries(
-    [...ACTIONS, ...SEARCHES].map((action) => [
+    [...ACTIONS, 'ListTables', ...SEARCHES].map((action) => [
       action,
       (input: Input, { pageSize }: View) => {
         if (pageSize === undefined || !SEARCHES.includes(action)) return this.call(action, input);

@@ -44,7 +44,7 @@ function* followsPolicy(
   const kept = instance.lifecycleStates.changes.some(({ value }) => value.endsWith(':Retained'));
   // Nothing can stop a person from dropping the policy between our look and our call, or behind a stale read.
   const droppedAt = incidents.get('dropTheRetentionPolicy') ?? -Infinity;
-  if (workload.defaultResult === 'retain' && !kept && !dead && action.closedAt! - droppedAt > 30_000) {
+  if (workload.defaultResult === 'retain' && !kept && !dead && action.closedAt! - droppedAt > 25_000) {
     yield `${id} was to be retained, and our ABANDON destroyed it`;
   }
 }
