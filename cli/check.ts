@@ -1,8 +1,8 @@
 import { readConfigFile } from '../infra/config-file';
-import { FINISH_STEPS, holdsSettle } from '../lambdas/core/config/budget';
+import { holdsSettle, INSTANCE_FINISH_STEPS, SERVICE_FINISH_STEPS } from '../lambdas/core/config/budget';
 import { spellDuration } from '../lambdas/core/config/duration';
 import { type BalancerKind, DEFAULT_SETTLE_SECONDS } from '../lambdas/core/settle';
-import type { Workload } from '../lambdas/core/workload';
+import { servicesOf, type Step, type Workload } from '../lambdas/core/workload';
 import { type Colours, coloursFor, printable, printJson } from './output';
 
 const BAR_COLUMNS = 60;
@@ -27,9 +27,11 @@ function notesOn({ settleSeconds, budget }: Workload): string[] {
 function drawBudget(workload: Workload, colours: Colours): string[] {
   const { budget, settleSeconds, deadlineSeconds } = workload;
   const settle = settleSeconds === undefined ? 'settle' : `settle ${spellDuration(settleSeconds)}`;
-  const finish = FINISH_STEPS.flatMap((name) =>
-    workload[name] ? `${name} ${spellDuration(workload[name].timeoutSeconds)}` : [],
-  );
+  const spell = (name: string, step?: Step) => (step ? `${name} ${spellDuration(step.timeoutSeconds)}` : []);
+  const finish = [
+    ...servicesOf(workload).flatMap((service) => SERVICE_FINISH_STEPS.flatMap((name) => spell(name, service[name]))),
+    ...INSTANCE_FINISH_STEPS.flatMap((name) => spell(name, workload[name])),
+  ];
   const parts = [
     {
       name: 'work',

@@ -4,38 +4,42 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
 import ts from 'typescript';
 import { z } from 'zod';
+import { keysAt } from '../dist/lambdas/core/config/keys-at.js';
 import { ANCHOR_KEY, MAX_WORKLOADS, WORKLOAD_NAME, workloadSchema } from '../dist/lambdas/core/config/schema.js';
 
-const SOURCE = 'lambdas/core/config/schema.ts';
+const SOURCES = ['schema', 'service-keys', 'step-keys', 'agents'].map((name) => `lambdas/core/config/${name}`);
 const MANUAL = 'docs/configuration.md';
 
-/** Each key is described once, in the doc comment that editors show for the props. */
-function readDocComments(node, comments = new Map()) {
+/** Each exported map of keys, by its name. */
+const keyMaps = {};
+/** Each key is described once, in the doc comment that editors show for the props. By the key's schema. */
+const comments = new Map();
+
+function readDocComments(node) {
   const [comment] = ts.isPropertyAssignment(node) ? ts.getJSDocCommentsAndTags(node) : [];
-  if (comment) comments.set(node.name.text, { meaning: comment.comment, byDefault: comment.tags?.[0].comment });
-  ts.forEachChild(node, (child) => void readDocComments(child, comments));
-  return comments;
-}
-
-const comments = readDocComments(
-  ts.createSourceFile(SOURCE, readFileSync(SOURCE, 'utf8'), ts.ScriptTarget.Latest, true),
-);
-
-function addDescriptions({ properties = {} }) {
-  for (const [key, property] of Object.entries(properties)) {
-    const { meaning, byDefault } = comments.get(key);
-    property.description = byDefault ? `${meaning} Default: ${byDefault}.` : meaning;
-    delete property.readOnly;
-    addDescriptions(property);
+  if (comment) {
+    const schema = keyMaps[node.parent.parent.name.text][node.name.text];
+    comments.set(schema, { meaning: comment.comment, byDefault: comment.tags?.[0].comment });
   }
+  ts.forEachChild(node, readDocComments);
 }
 
-const { $schema, ...workload } = z.toJSONSchema(workloadSchema, {
+for (const source of SOURCES) {
+  Object.assign(keyMaps, await import(`../dist/${source}.js`));
+  readDocComments(ts.createSourceFile(source, readFileSync(`${source}.ts`, 'utf8'), ts.ScriptTarget.Latest, true));
+}
+
+for (const [schema, { meaning, byDefault }] of comments) {
+  z.globalRegistry.add(schema, { description: byDefault ? `${meaning} Default: ${byDefault}.` : meaning });
+}
+
+const { $schema, definitions, ...workload } = z.toJSONSchema(workloadSchema, {
   io: 'input',
   target: 'draft-7',
   unrepresentable: 'any',
+  reused: 'ref',
+  override: ({ jsonSchema }) => delete jsonSchema.readOnly,
 });
-addDescriptions(workload);
 
 const jsonSchema = {
   $schema,
@@ -54,25 +58,37 @@ const jsonSchema = {
   },
   patternProperties: { [ANCHOR_KEY.source]: { description: 'A place for YAML anchors. Otherwise ignored.' } },
   additionalProperties: false,
+  definitions,
 };
 
 const code = (key) => `\`${key}\``;
 const table = (header, rows) =>
   [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
-const row = (key) => [code(key), comments.get(key).meaning, comments.get(key).byDefault ?? ''];
+const rows = (keys, prefix = '') =>
+  Object.entries(keys).map(([key, schema]) => {
+    const { meaning, byDefault = '' } = comments.get(schema);
+    return [code(prefix + key), meaning, byDefault];
+  });
 
-const steps = Object.entries(workload.properties).filter(([, { properties }]) => properties);
-const stepKeys = new Set(steps.flatMap(([, { properties }]) => Object.keys(properties)));
+const steps = keysAt([]).filter((name) => keysAt([name]).includes('run'));
 function stepsThatTake(key) {
-  const names = steps.filter(([, { properties }]) => key in properties).map(([name]) => code(name));
-  return names.length === steps.length ? 'all' : names.join(', ');
+  const without = steps.filter((name) => !keysAt([name]).includes(key));
+  if (without.length === 0) return 'all';
+  const taking = steps.filter((name) => !without.includes(name));
+  return without.length < taking.length ? `all but ${without.map(code).join(', ')}` : taking.map(code).join(', ');
 }
 
+const stepKeys = Object.keys(keyMaps.stepKeys);
 const tables = [
-  table(['Workload key', 'Meaning', 'Default'], Object.keys(workload.properties).map(row)),
+  table(['Workload key', 'Meaning', 'Default'], rows(keyMaps.workloadKeys)),
+  table(['Service key', 'Meaning', 'Default'], rows(keyMaps.serviceKeys)),
   table(
     ['Step key', 'Meaning', 'Default', 'Steps'],
-    [...stepKeys].map((key) => [...row(key), stepsThatTake(key)]),
+    rows(keyMaps.stepKeys).map((row, index) => [...row, stepsThatTake(stepKeys[index])]),
+  ),
+  table(
+    ['Agent key', 'Meaning', 'Default'],
+    ['consul', 'fluentBit', 'cloudWatchAgent'].flatMap((agent) => rows(keyMaps[`${agent}Keys`], `${agent}.`)),
   ),
 ].join('\n\n');
 

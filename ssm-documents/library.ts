@@ -1,77 +1,119 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { PACKAGE_ROOT } from '../lambdas/core/package-root';
-import type { Action, Probe, Step, Workload } from '../lambdas/core/workload';
-import { compact, quote } from './shell-text';
-import { stepsOf } from './steps';
-
-/** Shell variables, and the files that act on them. */
-interface Part {
-  readonly settings?: Readonly<Record<string, string | number>>;
-  readonly files?: readonly string[];
-}
+import { type Service, servicesOf, type Workload } from '../lambdas/core/workload';
+import { type Part, probeParts, requestPart, stepParts, toMs, variables } from './parts';
+import { compact } from './shell-text';
+import { stepsOf, suffixOf } from './steps';
 
 const COMMON_FILES = ['library/time', 'library/order', 'library/step', 'library/samples', 'library/unit'];
-const ACTION_FILES: Record<Action['kind'], string[]> = {
-  get: ['actions/answer-size', 'actions/http'],
-  post: ['actions/answer-size', 'actions/http'],
-  run: ['actions/answer-size', 'actions/run'],
-  signal: ['actions/signal'],
-};
+/** DefaultTimeoutStopSec. */
+const SYSTEMD_STOP_SECONDS = 90;
 
 /** The shell library of one workload: its settings, and only the files that they need. */
 export function renderLibrary(workload: Workload): string {
   const steps = stepsOf(workload);
+  const services = servicesOf(workload);
   const parts: Part[] = [
-    {
-      settings: {
+    variables(
+      {
         steps: steps.map(({ name }) => name).join(' '),
-        service: workload.service ?? '',
-        port: workload.port ?? '',
+        services: services.map((_, index) => index + 1).join(' '),
+        deadline_seconds: workload.deadlineSeconds,
+        reports_items: services.some(({ items }) => items),
       },
-      files: [...COMMON_FILES, ...steps.map(({ file }) => `steps/${file}`)],
-    },
+      ...COMMON_FILES,
+      ...steps.map(({ file }) => `steps/${file}`),
+    ),
     ...stepParts('mark_draining', workload.markDraining),
-    ...stepParts('stop_admission', workload.stopAdmission),
-    ...probeParts('active_work', workload.activeWork),
-    { files: [workload.activeWork.action ? 'probes/count-answer' : 'probes/count-connections'] },
-    ...(workload.checkpoint ? stepParts('checkpoint', workload.checkpoint) : []),
-    ...stepParts('stop', workload.stop),
-    ...(workload.flushLogs ? stepParts('flush_logs', workload.flushLogs) : []),
-    ...probeParts('version', workload.version ?? { timeoutSeconds: 0 }),
+    ...stepParts('flush_logs', workload.flushLogs),
+    ...probeParts('version', workload.version),
+    ...agentParts(workload),
+    ...services.flatMap((service, index) => [
+      { lines: [`use_service_${index + 1}() {`] },
+      variables({ suffix: suffixOf(index) }),
+      ...serviceParts(service),
+      { lines: ['}'] },
+    ]),
   ];
-  const settings = parts.flatMap((part) => Object.entries(part.settings ?? {}));
   const files = new Set(parts.flatMap((part) => part.files ?? []));
   return [
-    ...settings.map(([name, value]) => `${name}=${quote(String(value))}`),
+    ...parts.flatMap((part) => part.lines ?? []),
     ...[...files].map((file) => compact(readFileSync(join(PACKAGE_ROOT, 'ssm-documents', `${file}.sh`), 'utf8'))),
   ].join('\n');
 }
 
-function stepParts(name: string, { action, timeoutSeconds }: Step): Part[] {
-  const settings = {
-    [`${name}_ms`]: Math.ceil(timeoutSeconds * 1000),
-    [`${name}_kind`]: action?.kind ?? '',
-    [`${name}_target`]: action ? targetOf(action) : '',
-  };
-  return [{ settings, files: action && ACTION_FILES[action.kind] }];
+const when = (condition: unknown, ...files: string[]): Part => (condition ? { files } : {});
+
+function serviceParts(service: Service): Part[] {
+  const { container, stopAdmission, activeWork, exitsWhenDrained, stallLimitSeconds, lastCall, items, stop } = service;
+  const supervisor = container ? 'docker' : service.service && 'systemd';
+  const counter = activeWork.exit ? 'units' : activeWork.action ? 'answer' : 'connections';
+  const isPattern = /[*?[]/.test(service.service ?? '');
+  // Reloading systemd takes time, which an app that is only ever stopped, and quickly, need not spend.
+  const holdsUnit = Boolean(stopAdmission.action ?? exitsWhenDrained ?? stop.timeoutSeconds >= SYSTEMD_STOP_SECONDS);
+  return [
+    variables(
+      {
+        supervisor,
+        service: container ?? service.service,
+        is_pattern: isPattern,
+        holds_unit: supervisor && holdsUnit,
+        exits_when_drained: exitsWhenDrained,
+        port: service.port,
+        counter,
+        interval_ms: toMs(activeWork.intervalSeconds),
+        stall_ms: toMs(stallLimitSeconds),
+        progress_field: activeWork.progress,
+        last_call_before_ms: toMs(lastCall?.beforeSeconds),
+        items_in_count: items && isDeepStrictEqual(items.action, activeWork.action),
+      },
+      `probes/count-${counter}`,
+    ),
+    when(supervisor, `supervisors/${supervisor}`),
+    when(supervisor === 'systemd' && holdsUnit, 'supervisors/systemd-hold'),
+    when(isPattern, 'supervisors/systemd-pattern'),
+    when(stallLimitSeconds, 'probes/stall'),
+    when(items ?? (stallLimitSeconds && activeWork.progress), 'probes/ask', 'probes/json'),
+    when(items, 'probes/items'),
+    ...stepParts('stop_admission', stopAdmission),
+    ...probeParts('active_work', activeWork),
+    ...stepParts('last_call', lastCall),
+    ...stepParts('items', items, true),
+    ...(service.checkpoint ? stepParts('checkpoint', service.checkpoint) : []),
+    ...stepParts('stop', stop),
+    ...(service.afterStop ? stepParts('after_stop', service.afterStop) : []),
+  ];
 }
 
-function probeParts(name: string, probe: Probe): Part[] {
-  const reader = probe.field ? 'field' : probe.metric ? 'metric' : 'whole';
-  const readerFiles = { field: ['probes/json'], metric: ['probes/metric'], whole: [] }[reader];
-  const settings = { [`${name}_reader`]: reader, [`${name}_selector`]: probe.field ?? probe.metric ?? '' };
-  return [...stepParts(name, probe), { settings, files: probe.action && ['probes/ask', ...readerFiles] }];
-}
-
-function targetOf(action: Action): string {
-  switch (action.kind) {
-    case 'run':
-      return action.command;
-    case 'signal':
-      return action.signal;
-    default:
-      // curl refuses spaces, and would drop everything from a `#` on.
-      return action.path.replace(/[^!-~]|#/gu, encodeURIComponent);
+function agentParts({ consul, fluentBit, cloudWatchAgent }: Workload): Part[] {
+  const parts = [
+    variables({ consul_settle_ms: toMs(consul?.settleSeconds), fluent_bit_ms: toMs(fluentBit?.timeoutSeconds) }),
+  ];
+  if (consul) {
+    parts.push(
+      variables({ consul_ms: toMs(consul.timeoutSeconds) }),
+      requestPart('maintenance', 'PUT', '/v1/agent/maintenance?enable=true&reason=asg-drain', consul),
+      requestPart('leave', 'PUT', '/v1/agent/leave', consul),
+    );
   }
+  if (fluentBit) {
+    const values = { fluent_bit_unit: fluentBit.service, fluent_bit_settle_ms: toMs(fluentBit.settleSeconds) };
+    parts.push(
+      variables(values, 'probes/ask', 'probes/json', 'probes/metric'),
+      requestPart('backlog', 'GET', '/api/v1/storage', fluentBit),
+      requestPart('drops', 'GET', '/api/v1/metrics/prometheus', fluentBit),
+    );
+  }
+  if (cloudWatchAgent) {
+    parts.push(
+      variables({
+        cloud_watch_ms: toMs(cloudWatchAgent.timeoutSeconds),
+        cloud_watch_files: cloudWatchAgent.files.join('\n'),
+        cloud_watch_state: cloudWatchAgent.stateDirectory,
+      }),
+    );
+  }
+  return parts;
 }

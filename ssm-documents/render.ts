@@ -35,10 +35,10 @@ export function renderDocument(workload: Workload): DocumentContent {
     'state_root=${ASG_DRAIN_DIR:-/run/asg-drain}',
     `library_file=$state_root/library-${digest}.sh`,
   ];
-  const body = (name: string) =>
+  const body = (name: string, file: string) =>
     name === 'Prepare'
       ? [...`library=${quote(library)}`.split('\n'), 'eval "$library"', 'prepare']
-      : ['[ -e "$library_file" ] || exit 0', '. "$library_file"', `run_step ${name}`];
+      : ['[ -e "$library_file" ] || exit 0', '. "$library_file"', `run_step ${name} step_${file.replaceAll('-', '_')}`];
 
   const document: DocumentContent = {
     schemaVersion: '2.2',
@@ -50,11 +50,11 @@ export function renderDocument(workload: Workload): DocumentContent {
         allowedPattern: ORDERS_PATTERN,
       },
     },
-    mainSteps: stepsOf(workload).map(({ name, timeoutSeconds }) => ({
+    mainSteps: stepsOf(workload).map(({ name, file, timeoutSeconds }) => ({
       action: 'aws:runShellScript',
       name,
       precondition: { StringEquals: ['platformType', 'Linux'] },
-      inputs: { timeoutSeconds, runCommand: [...preamble, ...body(name)] },
+      inputs: { timeoutSeconds, runCommand: [...preamble, ...body(name, file)] },
     })),
   };
   assertFits(workload, document);
@@ -66,7 +66,7 @@ function assertFits({ name }: Workload, document: DocumentContent): void {
   if (bytes > MAX_DOCUMENT_BYTES) {
     throw new Error(
       `${name}: its SSM document would take ${bytes} bytes with its parameters, but SSM allows 64 KB. ` +
-        'Move the longest `run` commands into scripts on the instance.',
+        'Move the longest `run` commands into scripts on the instance, or list fewer services.',
     );
   }
 }

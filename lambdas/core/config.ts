@@ -2,16 +2,13 @@ import { ConfigError, describeValue, type Problem } from './config/problems';
 import { resolveWorkload } from './config/resolve';
 import { ANCHOR_KEY, MAX_WORKLOADS, WORKLOAD_NAME } from './config/schema';
 import { unknownKey } from './config/settings';
+import { isMap } from './config/values';
 import type { Workload } from './workload';
 
 export { ConfigError, type Problem } from './config/problems';
 export type { WorkloadProps } from './config/schema';
 
 const EXAMPLE = '{ service: api, port: 8080 }';
-
-function isMap(value: unknown): value is Record<string, unknown> {
-  return Object.prototype.toString.call(value) === '[object Object]';
-}
 
 function nameProblems(name: string, names: readonly string[]): Problem[] {
   const refuse = (message: string, fix: string) => [{ path: [], message, fix }];

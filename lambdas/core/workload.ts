@@ -2,9 +2,18 @@
 
 export type DefaultResult = 'continue' | 'abandon' | 'retain';
 
+/** Where on the instance a request goes. Without a port or socket, to the service's port. */
+export interface Endpoint {
+  readonly port?: number;
+  readonly socket?: string;
+  readonly https?: boolean;
+  /** From a header's name to the file that holds its value. */
+  readonly headerFiles?: Readonly<Record<string, string>>;
+}
+
 export type Action =
-  | { readonly kind: 'get' | 'post'; readonly path: string }
-  | { readonly kind: 'run'; readonly command: string }
+  | ({ readonly kind: 'get' | 'post'; readonly path: string } & Endpoint)
+  | { readonly kind: 'run'; readonly command: string; readonly user?: string; readonly exitCodes?: readonly number[] }
   /** A name without `SIG`, sent to the unit's main process. */
   | { readonly kind: 'signal'; readonly signal: string };
 
@@ -49,18 +58,44 @@ export interface Policy {
   readonly versionTag: string;
 }
 
-export interface Workload extends Policy {
-  readonly preset: 'http';
-  /** A systemd unit. Only a workload whose `stop` is a `run` may lack one. */
+export interface ActiveWork extends Probe {
+  /** Nothing is counted: the app's clean exit is the proof. */
+  readonly exit?: true;
+  readonly intervalSeconds?: number;
+  /** A field of the answer whose change shows progress. */
+  readonly progress?: string;
+}
+
+/** One app on the instance, with the steps that drain it. */
+export interface Service {
+  readonly preset: 'http' | 'spring-boot' | 'queue-worker' | 'batch';
+  /** A systemd unit or a pattern of them. Only a container, or an app whose `stop` is a `run`, may lack one. */
   readonly service?: string;
+  readonly container?: string;
   readonly port?: number;
-  readonly markDraining: Step;
   readonly stopAdmission: Step;
   /** Its timeout limits one sample. */
-  readonly activeWork: Probe;
+  readonly activeWork: ActiveWork;
+  readonly exitsWhenDrained?: true;
+  readonly stallLimitSeconds?: number;
+  readonly lastCall?: Step & { readonly beforeSeconds: number };
+  readonly items?: Step;
   readonly checkpoint?: Step;
   readonly stop: Step;
+  readonly afterStop?: Step;
+}
+
+/** Its own fields as a `Service` are those of the first or only one. */
+export interface Workload extends Policy, Service {
+  readonly laterServices?: readonly Service[];
+  readonly markDraining: Step;
   readonly flushLogs?: Step;
   /** Asks the app for its version, which then wins over the tag. */
   readonly version?: Probe;
+  readonly consul?: Step & Endpoint & { readonly settleSeconds: number };
+  readonly fluentBit?: Step & { readonly service: string; readonly port: number; readonly settleSeconds: number };
+  readonly cloudWatchAgent?: Step & { readonly files: readonly string[]; readonly stateDirectory: string };
 }
+
+/** In the order in which they are drained. */
+export const servicesOf = (workload: Workload): Service[] => [workload, ...(workload.laterServices ?? [])];

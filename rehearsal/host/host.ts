@@ -31,6 +31,8 @@ export class Host implements Machine {
   private readonly sandbox = new Sandbox();
   /** Stands in for /run/asg-drain. */
   readonly stateDirectory = join(this.sandbox.directory, 'run');
+  /** Stands in for /run/systemd/system. */
+  readonly unitDirectory = join(this.sandbox.directory, 'units');
   readonly units: readonly Unit[];
   private readonly systemd: Server;
   private readonly runningSteps = new Set<Session>();
@@ -55,7 +57,7 @@ export class Host implements Machine {
       const emit = (event: UnitEvent) => options.onEvent?.({ ...event, at: Date.now(), unit: unit.name });
       return new Unit({ ...unit, env }, this.sandbox, emit);
     });
-    this.systemd = createSystemctlServer(this.units);
+    this.systemd = createSystemctlServer(this.units, this.unitDirectory);
   }
 
   async runStep({ script, timeoutSeconds }: ShellStep): Promise<ShellResult> {
@@ -92,6 +94,7 @@ export class Host implements Machine {
   private async powerOff(graceSeconds: number): Promise<void> {
     this.poweredOff = true;
     for (const step of this.runningSteps) this.killStep(step);
+    for (const unit of this.units) unit.stopTrigger();
     // Repeated, because a process may fork while it is being killed.
     let timer = setTimeout(() => {
       timer = setInterval(() => this.units.forEach((unit) => unit.signal('SIGKILL', 'all')), 20);
@@ -114,6 +117,7 @@ export class Host implements Machine {
       PATH: `${this.sandbox.shimDirectory}:${path}`,
       AWS_SSM_INSTANCE_ID: this.options.instanceId,
       ASG_DRAIN_DIR: this.stateDirectory,
+      ASG_DRAIN_UNIT_DIR: this.unitDirectory,
       REHEARSAL_PATH: path,
       REHEARSAL_PORTS: Object.entries(this.options.ports)
         .map((ports) => ports.join(':'))

@@ -15,10 +15,12 @@ const SHIMS = {
   curl: 'curl',
   ss: 'ss',
   sudo: 'sudo',
+  runuser: 'runuser',
+  docker: 'docker',
   processes: 'pgrep pkill pidof killall',
   refuse:
-    'aws consul crictl ctr docker docker-compose doas fsfreeze fuser halt init iptables ip6tables killall5 kubectl ' +
-    'loginctl mount nerdctl nft pm2 podman poweroff reboot runuser shutdown su supervisorctl swapoff systemd-run ' +
+    'aws consul crictl ctr docker-compose doas fsfreeze fuser halt init iptables ip6tables killall5 kubectl ' +
+    'loginctl mount nerdctl nft pm2 podman poweroff reboot shutdown su supervisorctl swapoff systemd-run ' +
     'telinit umount',
 };
 

@@ -2,7 +2,8 @@ import { createServer, type Server } from 'node:http';
 import { constants } from 'node:os';
 import { text } from 'node:stream/consumers';
 import { parseArgs } from 'node:util';
-import type { Unit } from './unit';
+import { readDropIns } from './drop-ins';
+import { fullName, type Unit } from './unit';
 
 type Reply = readonly [exitCode: number, output?: string];
 
@@ -12,6 +13,7 @@ const OPTIONS = {
   signal: { type: 'string', short: 's', default: 'SIGTERM' },
   'kill-who': { type: 'string' },
   'kill-whom': { type: 'string' },
+  'job-mode': { type: 'string' },
   'no-block': { type: 'boolean' },
   'no-pager': { type: 'boolean' },
   quiet: { type: 'boolean', short: 'q' },
@@ -31,31 +33,54 @@ const parse = (args: string[]) => parseArgs({ args, options: OPTIONS, allowPosit
 type Flags = ReturnType<typeof parse>['values'];
 
 /** The other end of shims/systemctl.sh. */
-export function createSystemctlServer(units: readonly Unit[]): Server {
+export function createSystemctlServer(units: readonly Unit[], unitDirectory: string): Server {
   return createServer((request, response) => {
     void text(request)
-      .then((body) => systemctl(units, body.split('\0').slice(0, -1)))
+      .then((body) => systemctl(units, unitDirectory, body.split('\0').slice(0, -1)))
       .catch((error: Error): Reply => [1, error.message])
       .then(([exitCode, output = '']) => response.end(`${exitCode} ${output}`));
   });
 }
 
-async function systemctl(units: readonly Unit[], args: string[]): Promise<Reply> {
+async function systemctl(units: readonly Unit[], unitDirectory: string, args: string[]): Promise<Reply> {
   const { values: flags, positionals } = parse(args);
-  const [verb = '', ...names] = positionals;
-  if (names.length === 0) return [1, `A rehearsal does not support systemctl ${verb} without a unit.`];
-  const find = (name: string) => units.find(({ options }) => plainName(options.name) === plainName(name));
-  const replies = await Promise.all(names.map((name) => actOn(find(name), name, verb, flags)));
+  const [verb = '', ...patterns] = positionals;
+  if (verb === 'daemon-reload') {
+    for (const unit of units) unit.reload(readDropIns(unitDirectory, unit.id));
+    return [0];
+  }
+  if (patterns.length === 0) return [1, `A rehearsal does not support systemctl ${verb} without a unit.`];
+  const act = async (name: string): Promise<Reply> => {
+    const triggered = units.find(({ options }) => options.triggeredBy === name);
+    if (verb !== 'stop' || !triggered) {
+      return actOn(
+        units.find(({ id }) => id === fullName(name)),
+        name,
+        verb,
+        flags,
+      );
+    }
+    triggered.stopTrigger();
+    // As for a unit that has Requires= on its socket.
+    if (flags['job-mode'] !== 'ignore-dependencies') await triggered.stop();
+    return [0];
+  };
+  const replies = await Promise.all(patterns.flatMap((pattern) => expand(pattern, units)).map(act));
   const outputs = replies.flatMap(([, output]) => output ?? []);
-  return [Math.max(...replies.map(([exitCode]) => exitCode)), outputs.join('\n')];
+  return [Math.max(0, ...replies.map(([exitCode]) => exitCode)), outputs.join(verb === 'show' ? '\n\n' : '\n')];
 }
 
-function plainName(name: string): string {
-  return name.replace(/\.service$/, '');
+function expand(pattern: string, units: readonly Unit[]): string[] {
+  if (!/[*?[]/.test(pattern)) return [pattern];
+  const source = pattern
+    .replace(/[.+^$(){}|\\]/g, '\\$&')
+    .replaceAll('*', '.*')
+    .replaceAll('?', '.');
+  return units.map(({ id }) => id).filter((id) => new RegExp(`^${source}$`).test(id));
 }
 
 async function actOn(unit: Unit | undefined, name: string, verb: string, flags: Flags): Promise<Reply> {
-  if (verb === 'show') return show(unit?.properties ?? NOT_FOUND, flags);
+  if (verb === 'show') return show(unit?.properties ?? { Id: fullName(name), ...NOT_FOUND }, flags);
   if (verb === 'is-active') {
     return [unit?.state === 'active' ? 0 : 3, flags.quiet ? undefined : (unit?.state ?? 'inactive')];
   }

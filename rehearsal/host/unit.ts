@@ -17,6 +17,8 @@ export interface UnitOptions {
   readonly restart?: 'no' | 'always' | 'on-failure';
   /** RestartSec. @default 0.1 */
   readonly restartSeconds?: number;
+  /** A socket or timer unit that starts it again as soon as it has ended, as one with work waiting would. */
+  readonly triggeredBy?: string;
 }
 
 interface Exit {
@@ -35,6 +37,8 @@ type ActiveState = 'active' | 'deactivating' | 'activating' | 'inactive' | 'fail
 const CLEAN_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGTERM', 'SIGPIPE'];
 const STDERR_TAIL_CHARACTERS = 2000;
 
+export const fullName = (name: string) => `${name.replace(/\.service$/, '')}.service`;
+
 /** A systemd service of Type=simple and KillMode=control-group, with a session in place of the cgroup. */
 export class Unit {
   state: ActiveState = 'inactive';
@@ -46,6 +50,8 @@ export class Unit {
   private stopRequested = false;
   private timer?: NodeJS.Timeout;
   private ended = Promise.resolve();
+  private overrides: Partial<UnitOptions> = {};
+  private triggerStopped = false;
 
   constructor(
     readonly options: UnitOptions,
@@ -53,9 +59,15 @@ export class Unit {
     private readonly emit: (event: UnitEvent) => void,
   ) {}
 
+  get id(): string {
+    return fullName(this.options.name);
+  }
+
   get properties(): Record<string, string | number> {
     const { exit } = this;
     return {
+      Id: this.id,
+      TriggeredBy: this.options.triggeredBy ?? '',
       LoadState: 'loaded',
       ActiveState: this.state,
       MainPID: this.mainPid ?? 0,
@@ -112,6 +124,15 @@ export class Unit {
     return this.ended;
   }
 
+  /** Takes on the settings of its drop-ins, as on daemon-reload. */
+  reload(overrides: Partial<UnitOptions>): void {
+    this.overrides = overrides;
+  }
+
+  stopTrigger(): void {
+    this.triggerStopped = true;
+  }
+
   /** Tells whether there was a process to signal. */
   signal(signal: NodeJS.Signals, whom: 'main' | 'all'): boolean {
     const processes = this.processes();
@@ -130,7 +151,7 @@ export class Unit {
   private terminate(): void {
     this.state = 'deactivating';
     this.signal('SIGTERM', 'all');
-    const timeoutMs = (this.options.stopTimeoutSeconds ?? 90) * 1000;
+    const timeoutMs = (this.overrides.stopTimeoutSeconds ?? this.options.stopTimeoutSeconds ?? 90) * 1000;
     this.timer = setTimeout(() => {
       this.fail('timeout');
       this.signal('SIGKILL', 'all');
@@ -152,9 +173,10 @@ export class Unit {
     clearTimeout(this.timer);
     this.sessionId = undefined;
 
-    const { restart, restartSeconds = 0.1 } = this.options;
+    const { restart, restartSeconds = 0.1, triggeredBy } = { ...this.options, ...this.overrides };
     const failed = this.result !== 'success';
-    if (!this.stopRequested && (restart === 'always' || (restart === 'on-failure' && failed))) {
+    const restarts = !this.stopRequested && (restart === 'always' || (restart === 'on-failure' && failed));
+    if (restarts || (triggeredBy && !this.triggerStopped)) {
       this.state = 'activating';
       this.timer = setTimeout(() => void this.start().catch(() => (this.state = 'failed')), restartSeconds * 1000);
     } else {

@@ -1,20 +1,27 @@
 MAX_LOG_BYTES=2000
 logs_left=3
 
-# Runs the user's command $1. With a second argument, its stdout is the answer.
+# The command travels in the environment, so that `pgrep -f` does not find it in its own shell's arguments.
+# shellcheck disable=SC2016
+RUN_COMMAND='eval "$ASG_DRAIN_COMMAND"'
+
+# Runs the user's command $1, as the user $4 if any. With $2, its stdout is the answer. $3 lists its good exit codes.
 #
 # A child that the command leaves behind keeps the pipe open. So the newlines that follow the command fill
 # head's quota, and a detached cat takes whatever comes later: nothing blocks, and nothing gets SIGPIPE.
 act_run() {
+  [ -z "$4" ] || refresh_unit
   output=$(
     exec 9>&-
     {
       (
-        if [ $# -gt 1 ]; then
+        if [ -n "$2" ]; then
           limit_answer_size
           exec >"$scratch"
         fi
-        ASG_DRAIN_SECONDS_LEFT=$seconds_left exec timeout -s KILL "$limit" sh -c -- "$1"
+        export ASG_DRAIN_SECONDS_LEFT="$seconds_left" ASG_DRAIN_COMMAND="$1"
+        [ -z "$4" ] || exec_as_user "$4"
+        exec timeout -s KILL "$limit" sh -c "$RUN_COMMAND"
       ) </dev/null
       echo $? >"$scratch.status"
       yes '' 2>/dev/null | head -c "$MAX_LOG_BYTES"
@@ -31,8 +38,10 @@ act_run() {
     logs_left=$((logs_left - 1))
     printf '%s\n' "$output" >&2
   fi
+  case " $3 " in
+    *" $run_status "*) return 0 ;;
+  esac
   case $run_status in
-    0) return 0 ;;
     137) problem="The command was killed. Its limit was $limit s." ;;
     *) problem="The command exited with code $run_status." ;;
   esac

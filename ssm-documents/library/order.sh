@@ -44,7 +44,8 @@ replace_file() {
 # The lock ends with the process, so a step that is killed leaves none behind.
 lock() {
   exec 9>>"$1.lock"
-  flock 9
+  shift
+  flock "$@" 9
 }
 
 unlock() {

@@ -5,8 +5,9 @@ samples_kept=0 sample_gap_ms=0 kept_at=0 kept_count=''
 
 # Sets $count to the active work, or to ? with the reason in $problem.
 take_sample() {
-  sampled_at=$now next_sample_ms=170
-  count_work || count='?'
+  sampled_at=$now next_sample_ms=${interval_ms:-170}
+  "count_$counter" || count='?'
+  [ -z "$items_kind" ] || note_items
   read_clock
   last_sample=$now:$count
   [ "$count" != "$kept_count" ] && [ $((now - kept_at)) -ge "$sample_gap_ms" ] || return 0

@@ -3,11 +3,15 @@
 MAX_SLICE_MS=900000
 samples='' last_sample=''
 
-# Runs the function step_$1, which leaves through end_step.
+# Runs the step $1 by the function $2, which leaves through end_step. Stop_2 is the second service's Stop.
 run_step() {
   step=$1
   { read_order && [ -e "$ticket" ]; } || exit 0
   read_terms
+  case $step in
+    *_*) use_service "${step#*_}" ;;
+    *) use_service 1 ;;
+  esac
   first_unclean=''
   for earlier in $steps; do
     [ "$earlier" != "$step" ] || break
@@ -26,7 +30,7 @@ run_step() {
   read -r started_at <"$result_file.started"
   slice_until=$((slice_until < now + MAX_SLICE_MS ? slice_until : now + MAX_SLICE_MS))
   trap '[ ! -e "$scratch" ] || rm -f "$scratch"' EXIT
-  "step_$step"
+  "$2"
 }
 
 # Results are appended and the first line counts, so two commands that end a step at once agree.
@@ -49,8 +53,13 @@ catch_up() {
 }
 
 # Lets one command at a time go on, and only while the step is open and the drain has time.
+# One that waits gives up with its slice, since the agent runs only five commands at once.
 take_turn() {
-  lock "$state/$step"
+  to_seconds $((slice_until > now ? slice_until - now : 0))
+  if ! lock "$state/$step" -w "$seconds"; then
+    catch_up
+    yield 'Another command is running this step.'
+  fi
   catch_up
   require_time
 }
@@ -63,13 +72,16 @@ skip_when_watching() {
   [ "$mode" != watch ] || end_step skipped 'The instance will serve again.'
 }
 
-# The start of Checkpoint, Stop and FlushLogs.
+skip_when_keeping() {
+  [ "$mode" = keep ] && [ -n "$first_unclean" ] || return 0
+  result_file=$state/$step.keep
+  end_step skipped "The instance is kept as it is, because $first_unclean did not succeed."
+}
+
+# The start of each step that comes after a wait for idle.
 begin_finishing() {
   skip_when_watching
-  if [ "$mode" = keep ] && [ -n "$first_unclean" ]; then
-    result_file=$state/$step.keep
-    end_step skipped "The instance is kept as it is, because $first_unclean did not succeed."
-  fi
+  skip_when_keeping
   take_turn
   allow_for_finishing "$1"
 }
@@ -87,9 +99,12 @@ end_step() {
   report
 }
 
-# Returns the ticket too: were another command to end this step now, ours would go on with a hole in its report.
 yield_if_slice_ended() {
-  [ "$now" -ge "$slice_until" ] || return 0
+  [ "$now" -lt "$slice_until" ] || yield "$1"
+}
+
+# Returns the ticket too: were another command to end this step now, ours would go on with a hole in its report.
+yield() {
   rm -f "$ticket"
   status=waiting result="$started_at $now $(printable "$1" 200)"
   report
@@ -105,6 +120,9 @@ report() {
     read -r version <"$state/version"
     printf '%s\n' "$drain version $version"
   fi
+  case $reports_items:$step in
+    true:WaitForIdle* | true:Stop | true:Stop_*) (report_items) ;;
+  esac
   if [ "$step" = "${steps##* }" ]; then
     (read_terms && echo "$drain finished")
   fi

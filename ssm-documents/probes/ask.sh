@@ -1,10 +1,13 @@
-# Performs the action $1 $2, and sets $value to what the reader $3 finds at $4 in its answer.
-# A reader prints the value, or prints why there is none and fails.
+# Performs the action $1, and reads its answer.
 ask() {
-  "act_$1" "$2" answer || return 1
+  "$1_action" && read_answer "$2" "$3"
+}
+
+# Sets $value to what the reader $1 finds at $2. A reader prints the value, or prints why there is none and fails.
+read_answer() {
   value=$(
-    export LC_ALL=C SELECTOR="$4"
-    "read_$3" <"$scratch" 2>/dev/null
+    export LC_ALL=C SELECTOR="$2"
+    "read_$1" <"$scratch" 2>/dev/null
   ) && return
   problem=${value:-The answer could not be read.}
   return 1

@@ -1,6 +1,7 @@
 # Active work as the app reports it. Fractions round up, so only a true zero is idle.
-count_work() {
-  ask "$active_work_kind" "$active_work_target" "$active_work_reader" "$active_work_selector" || return 1
+count_answer() {
+  ask active_work "$active_work_reader" "$active_work_selector" || return 1
+  [ -z "$stall_ms" ] || note_progress
   count=$(VALUE=$value LC_ALL=C awk 'BEGIN {
     text = ENVIRON["VALUE"]
     if (text !~ /^[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?$/) exit 1

@@ -2,7 +2,7 @@
 
 sampled_before=0 connections=''
 
-count_work() {
+count_connections() {
   if [ "$sampled_before" = 0 ]; then
     # Docker holds the port with a listener of its own, while NAT takes the connections past it.
     case $(timeout "$limit" ss -tlnp "sport = :$port" 2>/dev/null) in
@@ -11,7 +11,7 @@ count_work() {
         return 1
         ;;
     esac
-    [ ! -e "$state/streams" ] || connections=$(cat "$state/streams")
+    [ ! -e "$state/streams$suffix" ] || connections=$(cat "$state/streams$suffix")
   fi
   if ! timeout "$limit" ss -tin state all exclude time-wait "sport = :$port" >"$scratch" 2>/dev/null; then
     problem='ss is missing or failed, so connections cannot be counted.'
@@ -27,7 +27,7 @@ count_work() {
   count=$1
   next_sample_ms=$(($2 > 0 && $2 < next_sample_ms ? $2 : next_sample_ms))
   # The next step or slice must know a stream too, though it may be quiet just then.
-  [ "$3" = 0 ] || replace_file "$state/streams" "$connections"
+  [ "$3" = 0 ] || replace_file "$state/streams$suffix" "$connections"
 }
 
 # Reads its own last output on stdin, and the output of ss in $scratch. Prints "BUSY RECHECK_MS NEWS", then a line

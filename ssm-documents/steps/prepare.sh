@@ -19,19 +19,24 @@ prepare() {
     replace_file "$state_root/terms" "$drain $fence $settle_until $work_until $finish_by" &&
     : >"$ticket" || exit 1
   unlock
-  run_step Prepare
+  run_step Prepare step_prepare
 }
 
-step_Prepare() {
+step_prepare() {
   lock "$state/$step"
   catch_up
-  if [ ! -e "$state/unit" ]; then
+  for number in $services; do
+    use_service "$number"
+    [ ! -e "$state/unit$suffix" ] || continue
+    [ -z "$is_pattern" ] || resolve_pattern
     read_unit
-    echo "$unit_id" >"$state/unit"
-  fi
+    echo "$unit_id" >"$state/unit$suffix"
+  done
+  use_service 1
+  [ -z "$fluent_bit_ms" ] || note_earlier_drops
   if [ -n "$version_kind" ]; then
     allow_for_work "$version_ms"
-    ask "$version_kind" "$version_target" "$version_reader" "$version_selector" ||
+    ask version "$version_reader" "$version_selector" ||
       end_step ok "The app did not tell its version. $problem"
     [ -z "$value" ] || replace_file "$state/version" "$(printable "${value%%"$newline"*}" 100)"
   fi

@@ -1,9 +1,13 @@
 # The samples here are only for the record, so none may run past the end of the wait.
-step_Settle() {
+step_settle() {
+  if [ -e "$state/discovery" ]; then
+    read -r caches_expire_at <"$state/discovery"
+    settle_until=$((caches_expire_at > settle_until ? caches_expire_at : settle_until))
+  fi
   while :; do
     end_if_settled
     serve_until=$((settle_until < work_until ? settle_until : work_until))
-    next_sample_at=$((now + 1000))
+    next_sample_at=$((now + ${interval_ms:-1000}))
     if [ $((serve_until - now)) -gt 200 ]; then
       allow "$active_work_ms" "$serve_until" 1
       take_sample

@@ -1,6 +1,6 @@
 # Stop for an app with no unit: the exit code of the command is all there is to judge.
-step_Stop() {
+step_stop_command() {
   begin_finishing "$stop_ms"
-  act_run "$stop_target" || end_step failed "$problem"
+  stop_action || end_step failed "$problem"
   end_step ok
 }

@@ -1,67 +1,73 @@
 # The stop goes on after a fault, and the first fault is the one that is reported.
-step_Stop() {
+step_stop_unit() {
   begin_finishing "$stop_ms"
   stop_by=$((now + limit_ms)) stop_limit=$limit fault=''
   read_unit
+  if [ -n "$is_pattern" ] && [ "$units" = "$service" ]; then
+    end_step failed "No running unit matches $service."
+  fi
   case $unit_load in
-    '') fault="systemd did not answer about $service." ;;
+    '') fault="$supervisor did not answer about $service." ;;
     not-found) fault="The unit $service was not found." ;;
     *) unit_is_undisturbed || fault=$problem ;;
   esac
-  [ "$unit_id" != none ] || fault=${fault:-The app was not running.}
+  [ "$unit_id" != none ] || exit_was_asked_for || fault=${fault:-The app was not running.}
 
-  [ -z "$stop_kind" ] || stop_by_action
+  # An idle app that is on its way out may take one more signal as an order to hurry.
+  if [ -n "$exits_when_drained" ] && read_result "WaitForIdle$suffix" && [ "$status" = ok ]; then
+    await_exit $((now + limit_ms / 2))
+    allow "$stop_ms" "$stop_by" 1
+  fi
+  [ -z "$stop_kind" ] || app_has_left || stop_by_action
   # After an action, this cancels the restart that the unit may have coming.
-  stop_by_systemd
+  stop_by_supervisor
   judge_exit
   [ -z "$fault" ] || end_step failed "$fault"
   end_step ok
 }
 
+# Fails if the app still runs at the time $1.
+await_exit() {
+  stopping_unit_id=$unit_id
+  while [ "$unit_id" != none ] && runs_are_among "$stopping_unit_id"; do
+    [ "$now" -lt "$1" ] || return 1
+    sleep_until $((now + 20))
+    refresh_unit
+  done
+}
+
 stop_by_action() {
-  if ! "act_$stop_kind" "$stop_target"; then
+  if ! stop_action; then
     fault=${fault:-$problem}
     [ "$mode" != keep ] || end_step failed "$fault"
     return
   fi
-  stopping_unit_id=$unit_id
-  while [ "$unit_id" != none ] && [ "$unit_id" = "$stopping_unit_id" ]; do
-    [ "$now" -lt "$stop_by" ] || give_up
-    sleep_until $((now + 20))
-    refresh_unit
-  done
-  [ "$unit_id" = none ] || fault=${fault:-systemd restarted the app before its exit could be read.}
+  await_exit "$stop_by" || give_up
+  [ "$unit_id" = none ] || fault=${fault:-$supervisor restarted the app before its exit could be read.}
   judge_exit
 }
 
-# systemctl stop exits 0 even when systemd had to kill the app, so only the state of the unit counts.
-stop_by_systemd() {
+# A supervisor's stop exits 0 even when it had to kill the app, so only the state afterwards counts.
+stop_by_supervisor() {
   allow "$stop_ms" "$stop_by" 200
-  timeout "$limit" systemctl stop -- "$service" >&2 9>&-
-  systemctl_status=$?
-  case $systemctl_status in
-    # 5: not loaded, as a transient unit is once it has ended cleanly.
-    0 | 5) ;;
+  "${supervisor}_stop" >&2
+  stop_status=$?
+  case $stop_status in
+    0) ;;
     124) give_up ;;
-    *) fault=${fault:-systemctl stop exited with code $systemctl_status.} ;;
+    *) fault=${fault:-The request to stop $service exited with code $stop_status.} ;;
   esac
   read_unit
+  [ -n "$unit_load" ] || fault=${fault:-$supervisor did not say how the app ended.}
   [ "$unit_id" = none ] || fault=${fault:-The app is running again after its stop.}
 }
 
-# 143 is how a JVM or a shell says that SIGTERM ended it.
 judge_exit() {
-  case $unit_result:$exit_kind:$exit_status in
-    success:* | exit-code:1:143) return ;;
-  esac
-  describe_exit
-  fault=${fault:-The app $how_it_ended.}
+  [ "$unit_exit" != bad ] || fault=${fault:-The app $how_it_ended.}
 }
 
 give_up() {
   [ "$mode" != keep ] || end_step failed "${fault:-The app did not stop within $stop_limit s.}"
-  # The stop job comes first, so that no restart follows the kill.
-  timeout 2 systemctl stop --no-block -- "$service" >&2 9>&-
-  timeout 2 systemctl kill --signal=SIGKILL -- "$service" >&2 9>&-
+  "${supervisor}_kill" >&2
   end_step failed "${fault:-The app did not stop within $stop_limit s, and was killed.}"
 }

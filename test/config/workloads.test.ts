@@ -17,6 +17,7 @@ test('a unit and a port are a whole workload', () => {
     budget: { workSeconds: 555, finishSeconds: 30, completeSeconds: 15 },
     targetGroups: [],
     classicLoadBalancers: [],
+    cloudMapServices: [],
     versionTag: 'Version',
     markDraining: { timeoutSeconds: 10 },
     stopAdmission: { timeoutSeconds: 10 },
@@ -64,7 +65,7 @@ test.each([
 });
 
 test.each([
-  [{ preset: 'Spring-Boot' }, 'preset: is not supported yet (found "Spring-Boot"). Use http.'],
+  [{ preset: 'EKS' }, 'preset: is not supported yet (found "EKS"). Use http or spring-boot or'],
   [{ defaultResult: 'abandn' }, 'Did you mean abandon?'],
   [{ max_heartbeats: 3 }, 'Did you mean maxHeartbeats?'],
   [{ deadlineSeconds: 3 }, 'Did you mean deadline?'],
@@ -79,7 +80,6 @@ test.each([
   [{ service: undefined }, 'service: is missing, and needed by stop'],
   [{ service: undefined, stop: { run: 'halt' }, stopAdmission: { signal: 'TSTP' } }, 'needed by stopAdmission'],
   [{ service: '--now' }, 'would be read as an option'],
-  [{ service: 'api-*' }, 'is a pattern'],
   [{ service: 'a\nb' }, 'control or invisible character'],
   [{ stop: { post: 'http://localhost/stop' } }, 'does not start with /'],
   [{ stop: { run: true } }, 'is not text'],

@@ -42,8 +42,8 @@ testWith('shellcheck')('every shell file passes shellcheck', async () => {
 testWith('shellcheck')('a rendered document passes shellcheck, with no variable left unset', async () => {
   for (const workload of [full, workloadOf({})]) {
     const steps = renderDocument(workload).mainSteps.map(({ inputs }) => inputs.runCommand.join('\n'));
-    // Excluded: settings that this workload does not need, and the quoted library and its path, which are meant so.
-    const args = ['--norc', '-f', 'gcc', '-e', 'SC2034,SC2016,SC1003,SC1090', '-'];
+    // Excluded: settings that this workload does not need, the quoted library, its path and actions called by name, which are meant so.
+    const args = ['--norc', '-f', 'gcc', '-e', 'SC2034,SC2016,SC1003,SC1090,SC2317', '-'];
     const input = ['#!/bin/sh', renderLibrary(workload), ...steps].join('\n');
     expect(spawnSync('shellcheck', args, { input, encoding: 'utf8' })).toMatchObject({ stdout: '', status: 0 });
   }

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
-import { ENDPOINTS, onInstance, testWith, until } from './harness';
+import { ENDPOINTS, onInstance, testWith, until, withoutDropIns } from './harness';
 
 for (const shell of ['dash', 'bash']) {
   testWith(shell)(
@@ -111,7 +111,7 @@ test.concurrent(
 test.concurrent(
   'stops the admission of a restarted app again, and never calls it clean',
   onInstance(
-    { app: { active: '1' }, unit: { restart: 'always' } },
+    { app: { active: '1' }, unit: { restart: 'always' }, edit: withoutDropIns },
     async ({ drain, sampled, call, calls, set, events }) => {
       const draining = drain();
       await sampled();

@@ -19,6 +19,9 @@ export const has = (program: string) =>
 /** A concurrent test, skipped where the program is missing. */
 export const testWith = (program: string) => (has(program) ? test.concurrent : test.skip);
 
+/** An `edit` after which no drop-in can be written, so that the unit keeps its own settings. */
+export const withoutDropIns = (script: string) => script.replace('\n', '\nASG_DRAIN_UNIT_DIR=/dev/null\n');
+
 export const workloadOf = (settings: object) =>
   parseWorkloads({ workloads: { api: { service: 'api', port: 8080, ...settings } } })[0];
 

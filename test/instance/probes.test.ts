@@ -9,7 +9,7 @@ const directory = mkdtempSync(join(tmpdir(), 'probes-'));
 afterAll(() => rmSync(directory, { recursive: true }));
 
 function inLibrary(workload: object, script: string, input = '') {
-  const prelude = `state=${directory} scratch=${directory}/scratch limit=5\n${renderLibrary(workloadOf(workload))}`;
+  const prelude = `state=${directory} scratch=${directory}/scratch limit=5\n${renderLibrary(workloadOf(workload))}\nuse_service 1`;
   return spawnSync('sh', ['-c', `${prelude}\n${script}`], { input, encoding: 'utf8' }).stdout.trim();
 }
 
@@ -69,10 +69,10 @@ const SOCKETS: [string, string[], string][] = [
 
 for (const awk of ['mawk', 'gawk']) {
   const useAwk = `awk() { ${awk} "$@"; }`;
-  const sample = 'count_work || count=?; printf "%s " "$count"';
+  const sample = '"count_$counter" || count=?; printf "%s " "$count"';
   (has(awk) ? describe : describe.skip)(`with ${awk}`, () => {
     test.each(ANSWERS)('reads %j from %j as %s', (selector, answer, count) => {
-      const script = `${useAwk}; act_get() { cat >"$scratch"; }; ${sample}`;
+      const script = `${useAwk}; act_http() { cat >"$scratch"; }; ${sample}`;
       expect(inLibrary({ activeWork: { get: '/', ...selector } }, script, answer)).toBe(count);
     });
 
@@ -88,7 +88,7 @@ test('thins samples to fit the output that SSM lists, and keeps the first and th
     {},
     `now=1800000000000 drain=999999999999999 step=WaitForIdle status=waiting result="$now $now ${'x'.repeat(200)}"
     read_clock() { now=$((now + 170)); }
-    count_work() { count=$((999990000 + i)); }
+    count_connections() { count=$((999990000 + i)); }
     for i in $(seq 5000); do take_sample; done
     report`,
   );

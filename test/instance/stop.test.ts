@@ -1,4 +1,4 @@
-import { APP, ENDPOINTS, onInstance, until } from './harness';
+import { APP, ENDPOINTS, onInstance, until, withoutDropIns } from './harness';
 
 const stopBy = (stop: object) => ({ ...ENDPOINTS, stop });
 const restart = { restart: 'always', restartSeconds: 30 } as const;
@@ -8,7 +8,7 @@ for (const [behaviour, setup, status, detail] of [
   ['another exit code', { app: { onTerm: 3 } }, 'failed', 'The app exited with code 3.'],
   [
     'a kill by systemd, though systemctl stop exits 0',
-    { app: { onTerm: 'ignore' }, unit: { stopTimeoutSeconds: 0.2 } },
+    { app: { onTerm: 'ignore' }, unit: { stopTimeoutSeconds: 0.2 }, edit: withoutDropIns },
     'failed',
     'The app was killed by systemd at its timeout.',
   ],

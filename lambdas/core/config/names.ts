@@ -1,5 +1,5 @@
 /** Names and commands. Shell characters are welcome, since the renderer quotes them: only what cannot work is refused. */
-import { matching, reference, Refusal, text } from './values';
+import { isMap, isToken, matching, reference, Refusal, text, value } from './values';
 
 const HIDDEN = new Refusal('holds a control or invisible character', 'Remove it.');
 const hasHidden = (typed: string) => /[\p{Cc}\p{Cf}\p{Cs}]/u.test(typed);
@@ -7,10 +7,49 @@ const hasHidden = (typed: string) => /[\p{Cc}\p{Cf}\p{Cs}]/u.test(typed);
 export const unitName = text((unit) => {
   if (hasHidden(unit)) return HIDDEN;
   if (unit.startsWith('-')) return new Refusal('would be read as an option', 'Name a unit that does not start with -.');
-  if (/[*?[]/.test(unit))
-    return new Refusal('is a pattern, which systemctl would expand', 'Name one unit, without * ? or [.');
   return unit.length > 255 ? new Refusal('is too long for systemd', 'Use at most 255 characters.') : unit;
 });
+
+export const containerName = matching(
+  /^[a-zA-Z0-9][\w.-]*$/,
+  new Refusal('is not the name of a container', 'Use the name that docker ps shows, such as shop-web-1.'),
+);
+
+export const userName = matching(
+  /^[a-zA-Z_][\w.-]{0,31}$/,
+  new Refusal('is not the name of a user', 'Use a name such as deploy.'),
+);
+
+const NOT_A_FILE = new Refusal('is not an absolute path', 'Name a file on the instance, starting with /.');
+const isFilePath = (path: unknown) =>
+  typeof path === 'string' && path.startsWith('/') && !hasHidden(path) && !isToken(path);
+
+export const filePath = text((path) => (isFilePath(path) ? path : NOT_A_FILE), { pattern: '^/' });
+
+export const headerFiles = value<Readonly<Record<string, string>>, Record<string, string>>(
+  { type: 'object', additionalProperties: { type: 'string', pattern: '^/' } },
+  (input) =>
+    isMap(input) && Object.entries(input).every(([name, file]) => /^[\w-]+$/.test(name) && isFilePath(file))
+      ? (input as Record<string, string>)
+      : new Refusal(
+          'does not map header names to files',
+          'Write { Authorization: /etc/api/token }, and keep the value in that file.',
+          // What was written may be the secret itself.
+          'something else',
+        ),
+);
+
+const DRAINABLE_PORT = 9901;
+
+/** The control port, or false. */
+export const drainable = value<boolean | number, number | false>(
+  { type: ['boolean', 'integer'], minimum: 1, maximum: 65535 },
+  (input) => {
+    if (typeof input === 'boolean') return input && DRAINABLE_PORT;
+    if (typeof input === 'number' && Number.isInteger(input) && input >= 1 && input <= 65535) return input;
+    return new Refusal('is not true or a port', `Write true for port ${DRAINABLE_PORT}, or the app's control port.`);
+  },
+);
 
 export const urlPath = text(
   (path) => {

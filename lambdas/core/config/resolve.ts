@@ -1,19 +1,50 @@
-import type { Probe, Workload } from '../workload';
-import { budgetProblems, FINISH_STEPS, planBudget, STEPS, type Timing } from './budget';
+import type { Service, Workload } from '../workload';
+import { CONSUL_SETTLE_SECONDS, resolveAgents } from './agents';
+import { budgetProblems, FINISH_STEPS, planBudget, type StepName, type TimedStep, type Timing } from './budget';
 import { heartbeatProblems, planHeartbeats } from './heartbeats';
 import { PRESETS } from './presets';
-import type { StepName } from './presets/preset';
-import type { Problem } from './problems';
-import type { StepSettings } from './schema';
+import type { Path, Problem } from './problems';
+import type { Settings } from './schema';
+import { type Draft, draftService, resolveService, serviceProblems } from './service';
+import { serviceKeys } from './service-keys';
 import { readSettings } from './settings';
-import { actionOf, OPTIONAL_STEPS, stepProblems } from './steps';
+import { withoutUndefined } from './values';
 
-function withoutUndefined<Value extends object>(value: Value): Value {
-  return Object.fromEntries(Object.entries(value).filter(([, item]) => item !== undefined)) as Value;
+const AGENTS = ['consul', 'fluentBit', 'cloudWatchAgent'] as const;
+
+function draftServices(settings: Settings): Draft[] {
+  const preset = settings.preset ?? 'http';
+  return (
+    settings.services?.map((service, index) =>
+      draftService(['services', index], service, service.preset ?? preset, index === 0 ? settings : undefined),
+    ) ?? [draftService([], settings, preset, settings)]
+  );
 }
 
-function resolveStep(timeoutSeconds: number, written: StepSettings = {}): Probe {
-  return withoutUndefined({ timeoutSeconds, action: actionOf(written), field: written.field, metric: written.metric });
+function timingOf(settings: Settings, drafts: readonly Draft[]): Timing {
+  const timed = (preset: Service['preset'], name: StepName, path: Path, writtenSeconds?: number): TimedStep => ({
+    name,
+    key: path.join('.'),
+    writtenSeconds,
+    defaultSeconds: PRESETS[preset].timeoutSeconds[name],
+  });
+  const consulSeconds = settings.consul ? (settings.consul.settle ?? CONSUL_SETTLE_SECONDS) : 0;
+  return {
+    deadlineSeconds: settings.deadline ?? Math.max(...drafts.map(({ preset }) => PRESETS[preset].deadlineSeconds)),
+    settleSeconds: Math.max(settings.settle ?? 0, consulSeconds),
+    steps: [
+      ...drafts.flatMap(({ preset, steps }) =>
+        steps.map(({ name, path, step }) => timed(preset, name, path, step.timeout)),
+      ),
+      ...AGENTS.flatMap((name) => (settings[name] ? timed('http', name, [name], settings[name].timeout) : [])),
+    ],
+  };
+}
+
+function keysBesideServices(settings: Settings): Problem[] {
+  return Object.entries(settings)
+    .filter(([key, written]) => settings.services && written !== undefined && key !== 'preset' && key in serviceKeys)
+    .map(([key]) => ({ path: [key], message: 'is given beside services', fix: 'Move it into one of them.' }));
 }
 
 /** Fills in one workload's defaults. The workload is sound only if there are no problems. */
@@ -22,33 +53,25 @@ export function resolveWorkload(
   input: Record<string, unknown>,
 ): { workload: Workload; problems: Problem[] } {
   const { settings, unread, problems } = readSettings(input);
-  const preset = settings.preset ?? 'http';
-  const deadlineSeconds = settings.deadline ?? PRESETS[preset].deadlineSeconds;
-  const present = STEPS.filter((step) => settings[step] ?? !OPTIONAL_STEPS.includes(step));
-  const timing: Timing = {
-    deadlineSeconds,
-    settleSeconds: settings.settle,
-    steps: Object.fromEntries(present.map((step) => [step, settings[step] ?? {}])),
-    defaultSeconds: PRESETS[preset].timeoutSeconds,
-  };
+  const drafts = draftServices(settings);
+  const timing = timingOf(settings, drafts);
   const { budget, timeouts } = planBudget(timing);
-  const heartbeats = planHeartbeats(deadlineSeconds, settings);
+  const heartbeats = planHeartbeats(timing.deadlineSeconds, settings);
 
   // A rule that rests on a key that could not be read would report a default that nobody wrote.
   const read = (...keys: string[]) => keys.every((key) => !unread.has(key));
-  if (read('preset')) problems.push(...stepProblems(settings, unread));
-  if (read('deadline', 'settle', ...FINISH_STEPS)) problems.push(...budgetProblems(timing));
+  problems.push(...keysBesideServices(settings));
+  if (read('preset', 'services')) problems.push(...drafts.flatMap((draft) => serviceProblems(draft, unread)));
+  if (read('deadline', 'settle', 'services', ...FINISH_STEPS)) problems.push(...budgetProblems(timing));
   if (read('deadline', 'heartbeatTimeout')) problems.push(...heartbeatProblems(heartbeats));
 
-  const steps = Object.entries(timeouts).map(([step, seconds]) => [
-    step,
-    resolveStep(seconds, settings[step as StepName]),
-  ]);
+  const timeoutAt = (path: Path) => timeouts[path.join('.')] as number;
+  const [first, ...later] = drafts.map((draft) => resolveService(draft, timeoutAt));
   const workload = withoutUndefined({
     name,
-    preset,
-    service: settings.service,
-    port: settings.port,
+    ...(first as Service & Pick<Workload, 'markDraining'>),
+    laterServices: later.length > 0 ? later : undefined,
+    ...resolveAgents(settings, (agent) => timeoutAt([agent])),
     ...heartbeats,
     budget,
     defaultResult: settings.defaultResult ?? 'continue',
@@ -57,7 +80,6 @@ export function resolveWorkload(
     classicLoadBalancers: [...new Set(settings.classicLoadBalancers)],
     cloudMapServices: [...new Set(settings.cloudMapServices)],
     versionTag: settings.versionTag ?? 'Version',
-    ...(Object.fromEntries(steps) as Pick<Workload, StepName>),
   });
   return { workload, problems };
 }

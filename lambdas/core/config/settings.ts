@@ -1,6 +1,6 @@
 /** Applies the schema key by key, so that one bad value does not hide what is wrong with the rest. */
 import type { z } from 'zod';
-import type { StepName } from './presets/preset';
+import { keysAt } from './keys-at';
 import { describeValue, type Path, type Problem, suggest } from './problems';
 import { type Settings, workloadSchema } from './schema';
 import type { Refusal } from './values';
@@ -8,42 +8,51 @@ import type { Refusal } from './values';
 type Key = keyof Settings;
 const KEYS = Object.keys(workloadSchema.shape);
 
-const AFTER_THE_STOP = 'Use run: flushLogs comes after the stop, when the app can take no request or signal.';
 const MISPLACED_KEYS = new Map([
-  ['flushLogs.get', AFTER_THE_STOP],
-  ['flushLogs.post', AFTER_THE_STOP],
-  ['flushLogs.signal', AFTER_THE_STOP],
+  ...['flushLogs', 'afterStop'].flatMap((step) =>
+    ['get', 'post', 'signal'].map((key): [string, string] => [
+      `${step}.${key}`,
+      `Use run: ${step} comes after the stop, when the app can take no request or signal.`,
+    ]),
+  ),
   ['activeWork.signal', 'Use get, post or run: a signal brings back no count.'],
+  ['consul.token', 'Use tokenFile: a token written here would reach the template.'],
 ]);
 
 export function unknownKey(parent: Path, key: string, known: readonly string[]): Problem {
   const path = [...parent, key];
   const meant = suggest(key, known);
   const fix =
-    MISPLACED_KEYS.get(path.join('.')) ?? (meant ? `Did you mean ${meant}?` : `Use one of ${known.join(', ')}.`);
+    MISPLACED_KEYS.get(path.slice(-2).join('.')) ??
+    (meant ? `Did you mean ${meant}?` : `Use one of ${known.join(', ')}.`);
   return { path, message: 'is not a known key', fix };
 }
 
-function problemsOf(key: Key, issue: z.core.$ZodIssue): Problem[] {
-  const path = [key, ...(issue.path as Path)];
+function problemsOf(parent: Path, issue: z.core.$ZodIssue): Problem[] {
+  const path = [...parent, ...(issue.path as Path)];
   const found = describeValue(issue.input);
-  if (issue.code === 'custom') {
-    const refusal = issue.params?.refusal as Refusal;
-    return [{ path, message: refusal.message, found: refusal.found ?? found, fix: refusal.fix }];
+  switch (issue.code) {
+    case 'custom': {
+      const refusal = issue.params?.refusal as Refusal;
+      return [{ path, message: refusal.message, found: refusal.found ?? found, fix: refusal.fix }];
+    }
+    case 'invalid_union':
+      if (typeof issue.input !== 'string') return (issue.errors.at(-1) ?? []).flatMap((each) => problemsOf(path, each));
+      return [
+        { path, message: 'is neither exit nor a map', found, fix: 'Write exit, or a step such as { get: PATH }.' },
+      ];
+    case 'unrecognized_keys':
+      return issue.keys.map((unknown) => unknownKey(path, unknown, keysAt(path)));
+    case 'too_small':
+      return [{ path, message: 'is empty', fix: 'Give it an item.' }];
+    case 'too_big':
+      return [{ path, message: 'is too long', fix: `Keep at most ${issue.maximum} items.` }];
   }
   if (issue.code === 'invalid_type' && issue.expected === 'array') {
     return [{ path, message: 'is not a list', found, fix: 'Put its items in [ ], even if there is only one.' }];
   }
-  const stepKeys = Object.keys(workloadSchema.shape[key as StepName].unwrap().shape);
-  if (issue.code === 'unrecognized_keys') return issue.keys.map((unknown) => unknownKey(path, unknown, stepKeys));
-  return [
-    {
-      path,
-      message: 'is not a map',
-      found,
-      fix: `Write ${key}: { KEY: VALUE }, with keys from ${stepKeys.join(', ')}.`,
-    },
-  ];
+  const fix = `Write { KEY: VALUE }, with keys from ${keysAt(path).join(', ')}.`;
+  return [{ path, message: 'is not a map', found, fix }];
 }
 
 /** `unread` names the keys that were written, or probably meant, but are not in `settings`. */
@@ -61,7 +70,7 @@ export function readSettings(input: Record<string, unknown>) {
     if (result.success) {
       settings[key] = result.data;
     } else {
-      problems.push(result.error.issues.flatMap((issue) => problemsOf(key as Key, issue)));
+      problems.push(result.error.issues.flatMap((issue) => problemsOf([key], issue)));
       unread.add(key);
     }
   }

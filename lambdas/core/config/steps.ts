@@ -1,70 +1,51 @@
-/** What a workload's steps do, and what they need of its other keys. */
-import type { Action } from '../workload';
-import { STEPS } from './budget';
-import type { StepName } from './presets/preset';
-import type { Problem } from './problems';
-import { type Settings, type StepSettings, workloadSchema } from './schema';
+/** What one step does, and what is wrong with it. */
+import type { Action, Probe } from '../workload';
+import type { StepName } from './budget';
+import { keysAt } from './keys-at';
+import type { Path, Problem } from './problems';
+import type { StepSettings } from './step-keys';
+import { withoutUndefined } from './values';
 
 const ACTIONS = ['get', 'post', 'run', 'signal'] as const;
+const REQUEST_OPTIONS = ['port', 'socket', 'https', 'headerFiles'] as const;
+const RUN_OPTIONS = ['user', 'exitCodes'] as const;
 
-/** Steps that exist only where they are written, having nothing to do by default. */
-export const OPTIONAL_STEPS: readonly StepName[] = ['version', 'checkpoint', 'flushLogs'];
+/** Steps that mean something without an action. */
+export const STANDING_STEPS: readonly StepName[] = ['markDraining', 'stopAdmission', 'activeWork', 'stop'];
 
-export function actionOf({ get, post, run, signal }: StepSettings): Action | undefined {
-  if (get) return { kind: 'get', path: get };
-  if (post) return { kind: 'post', path: post };
-  if (run) return { kind: 'run', command: run };
+export function actionOf(step: StepSettings = {}): Action | undefined {
+  const { get, post, run, signal, port, socket, https, headerFiles, user, exitCodes } = step;
+  const path = get ?? post;
+  if (path) return withoutUndefined<Action>({ kind: get ? 'get' : 'post', path, port, socket, https, headerFiles });
+  if (run) return withoutUndefined<Action>({ kind: 'run', command: run, user, exitCodes });
   return signal ? { kind: 'signal', signal } : undefined;
 }
 
-function problemsOfStep(name: StepName, step: StepSettings): Problem[] {
-  const problems: Problem[] = [];
-  const path = [name];
-  const actions = ACTIONS.filter((key) => step[key]);
-  const choices = ACTIONS.filter((key) => key in workloadSchema.shape[name].unwrap().shape).join(' or ');
-  if (actions.length > 1) {
-    problems.push({
-      path,
-      message: 'has more than one action',
-      found: actions.join(' and '),
-      fix: 'Keep one: a run can do several things.',
-    });
-  }
-  if (actions.length === 0 && OPTIONAL_STEPS.includes(name)) {
-    problems.push({ path, message: 'has nothing to do', fix: `Add ${choices}, or remove the step.` });
-  } else if (actions.length === 0 && (step.field ?? step.metric)) {
-    problems.push({ path, message: 'has no answer to read', fix: `Add ${choices}.` });
-  }
-  if (step.field && step.metric) {
-    problems.push({ path, message: 'reads its answer in two ways', found: 'field and metric', fix: 'Keep one.' });
-  }
-  return problems;
+export function resolveStep(timeoutSeconds: number, step: StepSettings = {}): Probe {
+  return withoutUndefined({ timeoutSeconds, action: actionOf(step), field: step.field, metric: step.metric });
 }
 
-/** `unread` holds the keys that were written wrongly, of which nothing more can be said. */
-export function stepProblems(settings: Settings, unread: ReadonlySet<string>): Problem[] {
-  const steps = STEPS.filter((name) => !unread.has(name)).map((name) => {
-    const step: StepSettings | undefined = settings[name];
-    return { name, step, kind: step && actionOf(step)?.kind };
-  });
-  const problems = steps.flatMap(({ name, step }) => (step ? problemsOfStep(name, step) : []));
-  const requireKey = (key: 'port' | 'service', users: typeof steps, fix: string) => {
-    if (settings[key] !== undefined || unread.has(key) || users.length === 0) return;
-    problems.push({
-      path: [key],
-      message: `is missing, and needed by ${users.map(({ name }) => name).join(' and ')}`,
-      fix,
-    });
-  };
-  requireKey(
-    'service',
-    steps.filter(({ name, kind }) => kind === 'signal' || (name === 'stop' && kind !== 'run')),
-    "Add the app's systemd unit, as in service: api. An app without one needs stop: { run: COMMAND }, and takes no signal.",
-  );
-  requireKey(
-    'port',
-    steps.filter(({ name, kind }) => kind === 'get' || kind === 'post' || (name === 'activeWork' && !kind)),
-    'Add the port on which the app listens, as in port: 8080.',
-  );
+export function stepProblems(path: Path, name: StepName, step: StepSettings): Problem[] {
+  const problems: Problem[] = [];
+  const refuse = (message: string, fix: string, found?: string) => problems.push({ path, message, found, fix });
+  const written = (keys: readonly (keyof StepSettings)[]) => keys.filter((key) => step[key] !== undefined);
+  const actions = written(ACTIONS);
+  const choices = ACTIONS.filter((key) => keysAt([name]).includes(key)).join(' or ');
+  if (actions.length > 1) {
+    refuse('has more than one action', 'Keep one: a run can do several things.', actions.join(' and '));
+  }
+  if (actions.length === 0 && !STANDING_STEPS.includes(name)) {
+    refuse('has nothing to do', `Add ${choices}, or remove the step.`);
+  } else if (actions.length === 0 && (step.field ?? step.metric ?? step.progress)) {
+    refuse('has no answer to read', `Add ${choices}.`);
+  }
+  if (step.field && step.metric) refuse('reads its answer in two ways', 'Keep one.', 'field and metric');
+  if (step.port && step.socket) refuse('has two addresses', 'Keep one.', 'port and socket');
+  for (const key of step.get || step.post ? [] : written(REQUEST_OPTIONS)) {
+    refuse(`has ${key}, but makes no request`, `Add get or post, or remove ${key}.`);
+  }
+  for (const key of step.run ? [] : written(RUN_OPTIONS)) {
+    refuse(`has ${key}, but runs no command`, `Add run, or remove ${key}.`);
+  }
   return problems;
 }

@@ -28,7 +28,7 @@ export function isToken(input: unknown): boolean {
 }
 
 /** `jsonSchema` tells editors the ordinary spelling of what `read` accepts. */
-function value<Input, Output>(jsonSchema: z.GlobalMeta, read: (input: unknown) => Output | Refusal) {
+export function value<Input, Output>(jsonSchema: z.GlobalMeta, read: (input: unknown) => Output | Refusal) {
   return z
     .custom<Input>()
     .meta(jsonSchema)
@@ -79,6 +79,18 @@ export function wholeNumber(minimum: number, maximum: number) {
     if (typeof number === 'number' && Number.isInteger(number) && number >= minimum && number <= maximum) return number;
     return new Refusal(`is not a whole number from ${minimum} to ${maximum}`, 'Write one, in digits alone.');
   });
+}
+
+export const flag = value<boolean, boolean>({ type: 'boolean' }, (input) =>
+  typeof input === 'boolean' ? input : new Refusal('is not true or false', 'Write one of the two, without quotes.'),
+);
+
+export function isMap(input: unknown): input is Record<string, unknown> {
+  return Object.prototype.toString.call(input) === '[object Object]';
+}
+
+export function withoutUndefined<Value extends object>(map: Value): Value {
+  return Object.fromEntries(Object.entries(map).filter(([, item]) => item !== undefined)) as Value;
 }
 
 /** Text without the spaces around it. */

@@ -1,4 +1,4 @@
-import type { Preset } from './preset';
+import { DRAINABLE_STEPS, type Preset } from './preset';
 
 export const http: Preset = {
   deadlineSeconds: 600,
@@ -6,9 +6,17 @@ export const http: Preset = {
     markDraining: 10,
     stopAdmission: 10,
     activeWork: 5,
+    lastCall: 10,
+    items: 2,
     version: 2,
     checkpoint: 30,
     stop: 30,
+    afterStop: 30,
+    consul: 10,
     flushLogs: 15,
+    fluentBit: 30,
+    cloudWatchAgent: 30,
   },
+  pullsWork: false,
+  drainableSteps: { ...DRAINABLE_STEPS, markDraining: { post: '/unready' } },
 };

@@ -1,7 +1,15 @@
-import type { Workload } from '../../workload';
+import type { Service } from '../../workload';
+import { batch } from './batch';
 import { http } from './http';
 import type { Preset } from './preset';
+import { queueWorker } from './queue-worker';
+import { springBoot } from './spring-boot';
 
-export const PRESETS: Readonly<Record<Workload['preset'], Preset>> = { http };
+export const PRESETS: Readonly<Record<Service['preset'], Preset>> = {
+  http,
+  'spring-boot': springBoot,
+  'queue-worker': queueWorker,
+  batch,
+};
 
-export const PRESETS_NOT_SUPPORTED_YET = ['spring-boot', 'queue-worker', 'batch', 'ecs', 'eks', 'stateful'];
+export const PRESETS_NOT_SUPPORTED_YET = ['ecs', 'eks', 'stateful'];

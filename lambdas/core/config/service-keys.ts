@@ -1,0 +1,69 @@
+/** The keys of one app on the instance. See schema.ts for what becomes of their doc comments. */
+import { z } from 'zod';
+import type { Service } from '../workload';
+import { MAX_DEADLINE_SECONDS } from './budget';
+import * as names from './names';
+import { PRESETS, PRESETS_NOT_SUPPORTED_YET } from './presets';
+import { actionStep, commandStep, countStep, itemsStep, lastCallStep } from './step-keys';
+import { choice, duration, flag, wholeNumber } from './values';
+
+export const serviceKeys = {
+  /**
+   * The kind of app, which sets the other keys' defaults: `http`, `spring-boot`, `queue-worker` or `batch`.
+   * @default the workload's, or http
+   */
+  preset: choice(Object.keys(PRESETS) as Service['preset'][], PRESETS_NOT_SUPPORTED_YET).optional(),
+  /** The app's systemd unit, or a pattern such as `sidekiq@*`. An app with no unit or container needs a `stop` that is a `run`. */
+  service: names.unitName.optional(),
+  /** The app's Docker container, in place of `service`. */
+  container: names.containerName.optional(),
+  /** The port on which the app listens. Needed for `get`, `post` and counting connections. */
+  port: wholeNumber(1, 65535).optional(),
+  /**
+   * The app speaks the protocol of `asg-drain/drainable`: `true` for the control port 9901, or another port.
+   * @default `port` for queue-worker and batch, otherwise false
+   */
+  drainable: names.drainable.optional(),
+  /**
+   * Tells the app to take no new work, once traffic has settled. Its timeout is 10s.
+   * @default the preset's
+   */
+  stopAdmission: actionStep.optional(),
+  /**
+   * Counts running work: a bare number, a JSON `field` or a Prometheus `metric`. One sample's timeout is 5s. With `exit`, the app's clean exit is the proof.
+   * @default the preset's
+   */
+  activeWork: z.union([z.literal('exit'), countStep]).optional(),
+  /**
+   * The app exits by itself after `stopAdmission`, so a clean exit is no crash.
+   * @default true if `activeWork` is `exit` or `stopAdmission` sends `TERM`
+   */
+  exitsWhenDrained: flag.optional(),
+  /**
+   * Ends the wait when the count, the completed items and `activeWork.progress` all stay the same for this long.
+   * @default no limit
+   */
+  stallLimit: duration(1, MAX_DEADLINE_SECONDS).optional(),
+  /** Tells an app that is still busy that its time is nearly up. Its timeout is 10s. */
+  lastCall: lastCallStep.optional(),
+  /**
+   * Asks for JSON with the numbers of items `completed`, `cancelled` and `unknown`. Its timeout is 2s.
+   * @default the status of a drainable app
+   */
+  items: itemsStep.optional(),
+  /**
+   * Saves the app's state before it is stopped. Its timeout is 30s, or 2m for batch.
+   * @default the preset's
+   */
+  checkpoint: actionStep.optional(),
+  /**
+   * Stops the app. Its timeout is 30s, or 45s for spring-boot.
+   * @default systemd stops `service`, or Docker `container`
+   */
+  stop: actionStep.optional(),
+  /** A command for when the app has stopped, such as one that unregisters it. Its timeout is 30s. */
+  afterStop: commandStep.optional(),
+};
+
+export const serviceSchema = z.strictObject(serviceKeys);
+export type ServiceSettings = z.output<typeof serviceSchema>;

@@ -1,0 +1,62 @@
+/** A step's settings as shell: variables, and a function that performs its action. */
+import type { Action, Endpoint, Probe, Step } from '../lambdas/core/workload';
+import { quote } from './shell-text';
+
+/** Lines of shell, and the files that they need. */
+export interface Part {
+  readonly lines?: readonly string[];
+  readonly files?: readonly string[];
+}
+
+type Word = string | number | boolean | undefined;
+
+/** What is false or missing is empty. */
+const word = (value: Word) => quote(value === undefined || value === false ? '' : String(value));
+
+export const toMs = (seconds?: number) => (seconds === undefined ? undefined : Math.ceil(seconds * 1000));
+
+export function variables(values: Readonly<Record<string, Word>>, ...files: string[]): Part {
+  return { lines: Object.entries(values).map(([name, value]) => `${name}=${word(value)}`), files };
+}
+
+function define(name: string, [program, ...words]: [string, ...Word[]], files: string[]): Part {
+  return { lines: [`${name}_action() { ${program} ${words.map(word).join(' ')}; }`], files };
+}
+
+export function requestPart(name: string, method: string, path: string, endpoint: Endpoint): Part {
+  const { port, socket, https, headerFiles = {} } = endpoint;
+  // curl refuses spaces, and would drop everything from a `#` on.
+  const target = path.replace(/[^!-~]|#/gu, encodeURIComponent);
+  const headers = Object.entries(headerFiles).flat();
+  const files = ['actions/answer-size', 'actions/http'];
+  return define(name, ['act_http', method, target, https ? 'https' : 'http', port, socket, ...headers], files);
+}
+
+function actionPart(name: string, action: Action, answers: boolean): Part {
+  switch (action.kind) {
+    case 'run': {
+      const { command, exitCodes = [0], user } = action;
+      const files = ['actions/answer-size', 'actions/run', ...(user ? ['actions/as-user'] : [])];
+      return define(name, ['act_run', command, answers, exitCodes.join(' '), user], files);
+    }
+    case 'signal':
+      return define(name, ['act_signal', action.signal], ['actions/signal']);
+    default:
+      return requestPart(name, action.kind.toUpperCase(), action.path, action);
+  }
+}
+
+/** Sets NAME_ms and NAME_kind, which is empty without an action, and defines NAME_action. */
+export function stepParts(name: string, step: Step | undefined, answers = false): Part[] {
+  return [
+    variables({ [`${name}_ms`]: toMs(step?.timeoutSeconds), [`${name}_kind`]: step?.action?.kind }),
+    step?.action ? actionPart(name, step.action, answers) : {},
+  ];
+}
+
+export function probeParts(name: string, probe: Probe | undefined): Part[] {
+  const reader = probe?.field ? 'field' : probe?.metric ? 'metric' : 'whole';
+  const readerFiles = { field: ['probes/json'], metric: ['probes/metric'], whole: [] }[reader];
+  const values = { [`${name}_reader`]: reader, [`${name}_selector`]: probe?.field ?? probe?.metric };
+  return [...stepParts(name, probe, true), variables(values, ...(probe?.action ? ['probes/ask', ...readerFiles] : []))];
+}

@@ -1,0 +1,12 @@
+step_enter_maintenance() {
+  skip_when_watching
+  take_turn
+  try_until=$((now + consul_ms < work_until ? now + consul_ms : work_until))
+  until allow "$consul_ms" "$try_until" 500 && maintenance_action; do
+    sleep_until $((now + 500)) "$try_until"
+    [ "$now" -lt "$try_until" ] || end_step failed "Consul still offers this node. $problem"
+  done
+  read_clock
+  replace_file "$state/discovery" $((now + consul_settle_ms))
+  end_step ok
+}
