@@ -63,7 +63,20 @@ export class Rehearsal {
   }
 }
 
-export const isGood = ({ requests, jobs, drains }: RehearsalResult) =>
-  requests.failed + jobs.lost + jobs.duplicated === 0 &&
-  drains.length > 0 &&
-  drains.every(({ status, outcome }) => status !== 'open' && (outcome === 'drained' || outcome === 'skipped'));
+/** The record names only the first step that went wrong, so the later ones are looked at too. */
+const wasSavedAtDeadline = ({ outcome, steps }: DrainResult) =>
+  outcome === 'deadline' &&
+  steps.every(({ status }) => status !== 'failed') &&
+  ['Checkpoint', 'Stop'].every((name) => steps.some((step) => step.name === name && step.status === 'ok'));
+
+export function isGood({ requests, jobs, drains }: RehearsalResult, gameDay: Pick<GameDay, 'plansForDeadline'>) {
+  const wentAsPlanned = (drain: DrainResult) =>
+    drain.outcome === 'drained' ||
+    drain.outcome === 'skipped' ||
+    (gameDay.plansForDeadline && wasSavedAtDeadline(drain));
+  return (
+    requests.failed + jobs.lost + jobs.duplicated === 0 &&
+    drains.length > 0 &&
+    drains.every((drain) => drain.status !== 'open' && wentAsPlanned(drain))
+  );
+}

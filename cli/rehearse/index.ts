@@ -36,7 +36,7 @@ export async function run(options: Options, name?: string): Promise<boolean> {
     if (options.json) printJson({ ...result, endpoint });
     else process.stdout.write(`\n${summarize(result, process.stdout)}\n`);
     if (endpoint) await keepServing(rehearsal.stage, endpoint);
-    return isGood(result);
+    return isGood(result, gameDay);
   } catch (error) {
     throw error instanceof CannotRehearse ? new InvalidArgumentError(error.message) : error;
   } finally {

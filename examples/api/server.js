@@ -1,46 +1,28 @@
-// An HTTP service with drain endpoints. GET /work?id=ID&requestMs=N&jobMs=N answers after requestMs, and with
-// jobMs leaves a job running behind the response. Each finished job is a line in the file that LEDGER names.
+// GET /work?id=ID&requestMs=N&jobMs=N answers after requestMs, and with jobMs leaves a job running behind the
+// response. For a rehearsal, each finished job is a line in the file that LEDGER names.
 const { appendFileSync } = require('node:fs');
 const { createServer } = require('node:http');
 const { setTimeout: sleep } = require('node:timers/promises');
+const { drainable } = require('asg-drain/drainable');
 
-let admitting = true;
-let active = 0;
+const { PORT = 8080, HOST, LEDGER, INSTANCE_ID } = process.env;
+const drain = drainable();
 
-async function counted(work) {
-  active++;
-  try {
-    await work();
-  } finally {
-    active--;
-  }
+async function job(id, ms, signal) {
+  await sleep(ms, undefined, { signal });
+  const line = JSON.stringify({ event: 'done', id, instanceId: INSTANCE_ID, at: Date.now() });
+  if (LEDGER) appendFileSync(LEDGER, `${line}\n`);
 }
 
-async function job(id, ms) {
-  await sleep(ms);
-  appendFileSync(
-    process.env.LEDGER,
-    `${JSON.stringify({ id, instanceId: process.env.INSTANCE_ID, at: Date.now() })}\n`,
-  );
-}
-
-const server = createServer((request, response) => {
-  const { pathname, searchParams } = new URL(request.url, 'http://localhost');
-  if (pathname === '/internal/active-requests') return response.end(String(active));
-  if (pathname === '/internal/drain' && request.method === 'POST') {
-    admitting = false;
-    return response.end();
+const server = createServer(async (request, response) => {
+  const query = new URLSearchParams(request.url.split('?')[1]);
+  await sleep(Number(query.get('requestMs')));
+  if (query.has('jobMs')) {
+    drain
+      .job((signal) => job(query.get('id'), Number(query.get('jobMs')), signal))
+      .catch((error) => console.error(`A job did not finish: ${error.message}`));
   }
-  if (!admitting) return response.writeHead(503, { 'Retry-After': '1' }).end();
-  counted(async () => {
-    await sleep(Number(searchParams.get('requestMs')));
-    if (searchParams.has('jobMs')) counted(() => job(searchParams.get('id'), Number(searchParams.get('jobMs'))));
-    await new Promise((sent) => response.end('done\n', sent));
-  });
-}).listen(Number(process.env.PORT ?? 8080), process.env.HOST);
-
-// On SIGTERM it finishes what it has, for as long as it is allowed to.
-process.on('SIGTERM', () => {
-  admitting = false;
-  server.close();
+  response.end('done\n');
 });
+
+drain.serve(server).listen(Number(PORT), HOST);

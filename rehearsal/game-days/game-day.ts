@@ -6,6 +6,8 @@ export interface GameDay {
   /** What happens, and on which scale of time. */
   readonly summary: string;
   readonly workloads: DrainCoordinatorProps['workloads'];
+  /** Whether work is meant to outlast the deadline, and to be saved by the checkpoint. */
+  readonly plansForDeadline?: boolean;
   /** Ends when every request and job has had its chance to finish. */
   play(stage: Stage): Promise<void>;
 }

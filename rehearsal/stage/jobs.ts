@@ -1,13 +1,16 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { sleep } from '../clock';
 
-export interface FinishedJob {
+export interface LedgerEntry {
+  readonly event: 'started' | 'checkpointed' | 'done';
   readonly id: string;
   readonly instanceId: string;
   readonly at: number;
+  /** How far the job had come. */
+  readonly step?: number;
 }
 
-/** The jobs that were promised, against the lines that the apps themselves write when they finish one. */
+/** The jobs that were promised, against the lines that the apps themselves write about them. */
 export class Jobs {
   private readonly sources: (() => string[])[] = [];
 
@@ -19,9 +22,13 @@ export class Jobs {
     this.sources.push(idsOf);
   }
 
-  get finished(): FinishedJob[] {
+  get entries(): LedgerEntry[] {
     const lines = readFileSync(this.ledger, 'utf8').split('\n').slice(0, -1);
-    return lines.map((line) => JSON.parse(line) as FinishedJob);
+    return lines.map((line) => JSON.parse(line) as LedgerEntry);
+  }
+
+  get finished(): LedgerEntry[] {
+    return this.entries.filter(({ event }) => event === 'done');
   }
 
   get unfinished(): string[] {
@@ -34,9 +41,14 @@ export class Jobs {
     while (this.unfinished.length > 0 && Date.now() < by) await sleep(100);
   }
 
+  /** A job ran again if it was finished twice, or was started again other than from a checkpoint. */
   get tally() {
-    const { finished } = this;
-    const done = new Set(finished.map(({ id }) => id)).size;
-    return { done, lost: this.unfinished.length, duplicated: finished.length - done };
+    const { entries } = this;
+    const times = (id: string, event: LedgerEntry['event']) =>
+      entries.filter((entry) => entry.id === id && entry.event === event).length;
+    const ids = [...new Set(entries.map(({ id }) => id))];
+    const ranAgain = (id: string) => times(id, 'done') > 1 || times(id, 'started') - times(id, 'checkpointed') > 1;
+    const done = ids.filter((id) => times(id, 'done') > 0).length;
+    return { done, lost: this.unfinished.length, duplicated: ids.filter(ranAgain).length };
   }
 }

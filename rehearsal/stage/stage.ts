@@ -25,6 +25,8 @@ export interface LiveInstance extends Destination {
 export interface LaunchOptions {
   /** The port that the workload names. The units get the real one as PORT. */
   readonly port?: number;
+  /** The control port that the workload names, which may be `port`. The real one is ASG_DRAIN_CONTROL_PORT. */
+  readonly controlPort?: number;
   readonly units: readonly UnitOptions[];
 }
 
@@ -75,8 +77,11 @@ export class Stage extends EventEmitter<Notices> {
     if (this.template) this.deployment = await Deployment.create(this.cloud, this.template);
   }
 
-  async launch(group: Group, { port: namedPort, units }: LaunchOptions): Promise<LiveInstance> {
+  async launch(group: Group, options: LaunchOptions): Promise<LiveInstance> {
+    const { port: namedPort, controlPort: namedControlPort, units } = options;
     const port = await freePort();
+    const controlPort = namedPort && namedControlPort === namedPort ? port : await freePort();
+    const env = { PORT: String(port), ASG_DRAIN_CONTROL_PORT: String(controlPort), HOST: '127.0.0.1' };
     const events: HostEvent[] = [];
     const machine: Machine = {
       runStep: async (step) => {
@@ -88,8 +93,8 @@ export class Stage extends EventEmitter<Notices> {
     const instance = this.cloud.addInstance({ group, machine });
     const starting = Host.start({
       instanceId: instance.id,
-      units: units.map((unit) => ({ ...unit, env: { PORT: String(port), HOST: '127.0.0.1', ...unit.env } })),
-      ports: namedPort ? { [namedPort]: port } : {},
+      units: units.map((unit) => ({ ...unit, env: { ...env, ...unit.env } })),
+      ports: { ...(namedPort && { [namedPort]: port }), ...(namedControlPort && { [namedControlPort]: controlPort }) },
       shutdownGraceSeconds: SHUTDOWN_GRACE_SECONDS,
       onEvent: (event) => {
         events.push(event);
@@ -99,6 +104,7 @@ export class Stage extends EventEmitter<Notices> {
     this.hosts.push(starting);
     const host = await starting;
     const address = namedPort ? await waitUntilListening(host, port) : '127.0.0.1';
+    if (namedControlPort) await waitUntilListening(host, controlPort);
     const live = { instanceId: instance.id, instance, host, address, port, events };
     this.live.push(live);
     return live;

@@ -1,0 +1,14 @@
+import { join } from 'node:path';
+import { PACKAGE_ROOT } from '../../lambdas/core/package-root';
+import { quote } from '../../ssm-documents/shell-text';
+import type { UnitOptions } from '../host';
+import type { Stage } from '../stage/stage';
+
+/** The default of asg-drain/drainable. */
+export const CONTROL_PORT = 9901;
+
+/** A unit that runs `examples/NAME/SCRIPT`, and writes its jobs to the stage's ledger. */
+export function exampleUnit(stage: Stage, name: string, script: string, env: UnitOptions['env'] = {}): UnitOptions {
+  const command = `${quote(process.execPath)} ${quote(join(PACKAGE_ROOT, 'examples', name, script))}`;
+  return { name, command, env: { LEDGER: stage.jobs.ledger, ...env } };
+}
