@@ -1,17 +1,19 @@
 /** Groups, instances and hooks as the Describe calls show them. */
 import type { Filter } from '@aws-sdk/client-auto-scaling';
 import { globalTimeoutSeconds, type Group, type Hook, isMember, isWarm } from './group';
-import { type Instance, ZONE } from './instance';
+import type { Instance } from './instance';
 import { refuse, tagList, type View } from './service';
 
 export function describeInstances(instances: Instance[], view: View) {
   return instances
+    .filter(({ launchedAt, states }) => launchedAt <= view.asOf || states.changes[0]?.value !== 'pending')
     .map((instance) => ({
       InstanceId: instance.id,
       AutoScalingGroupName: instance.group?.name,
-      AvailabilityZone: ZONE,
+      AvailabilityZone: instance.zone,
       LifecycleState: instance.lifecycleStates.asOf(view.asOf),
-      HealthStatus: instance.impaired || instance.state === 'terminated' ? 'Unhealthy' : 'Healthy',
+      HealthStatus:
+        instance.impaired || instance.unhealthy || instance.state === 'terminated' ? 'Unhealthy' : 'Healthy',
       LaunchTemplate: { LaunchTemplateName: instance.group?.name, Version: instance.launchTemplateVersion },
       ProtectedFromScaleIn: instance.protectedFromScaleIn,
     }))
@@ -32,10 +34,16 @@ export function describeGroup(group: Group, withInstances: boolean, view: View) 
   return {
     AutoScalingGroupName: group.name,
     AutoScalingGroupARN: group.arn,
-    MinSize: 0,
-    MaxSize: group.instances.length,
-    DesiredCapacity: group.instances.filter((instance) => instance.lifecycleState === 'InService').length,
-    AvailabilityZones: [ZONE],
+    MinSize: group.minSize,
+    MaxSize: group.maxSize,
+    DesiredCapacity: group.desiredCapacity,
+    AvailabilityZones: group.zones,
+    CapacityRebalance: group.options.capacityRebalance,
+    LaunchTemplate: { LaunchTemplateName: group.name, Version: group.launchTemplateVersion },
+    SuspendedProcesses: [...group.suspended].map((ProcessName) => ({
+      ProcessName,
+      SuspensionReason: 'User suspended',
+    })),
     HealthCheckType: 'EC2',
     CreatedTime: new Date(group.createdAt).toISOString(),
     LoadBalancerNames: attached('classic').map(({ name }) => name),

@@ -1,19 +1,28 @@
 import type * as Api from '@aws-sdk/client-auto-scaling';
 import { describeGroup, describeHook, describeInstances, describeWarmPool, passesFilter } from './autoscaling-views';
+import { CAUSES } from './causes';
 import type { Ec2 } from './ec2';
-import { type ActionResult, type Group, HOOK_DEFAULTS, isMember, isWarm } from './group';
-import { isAtRest, type Lifecycle } from './lifecycle';
-import { arn, notModelled, numberIn, page, prefixed, refuse, taggedResource, tagMap } from './service';
+import { type ActionResult, type Group, HOOK_DEFAULTS, isWarm, LAUNCHING, TERMINATING } from './group';
+import type { Lifecycle } from './lifecycle';
+import {
+  arn,
+  invalid,
+  isTrue,
+  notModelled,
+  numberIn,
+  page,
+  refuse,
+  requestedTags,
+  taggedResource,
+  tagMap,
+} from './service';
 import type { Resource, Service, View } from './service';
-import type { World } from './world';
 
-const invalid = (message: string) => refuse('ValidationError', message);
 export const noActiveAction = ({
   LifecycleActionToken: token,
   InstanceId,
 }: Partial<Api.RecordLifecycleActionHeartbeatType>) =>
   invalid(`No active Lifecycle Action found with ${token ? `token ${token}` : `instance ID ${InstanceId}`}`);
-const isTrue = (flag: unknown) => flag === 'true';
 const idOf = (instance: { InstanceId: string }) => instance.InstanceId;
 
 function actionResult(text: string | undefined): ActionResult {
@@ -26,7 +35,6 @@ export class AutoScaling implements Service {
   readonly groups = new Map<string, Group>();
 
   constructor(
-    private readonly world: World,
     private readonly ec2: Ec2,
     private readonly lifecycle: Lifecycle,
   ) {}
@@ -40,7 +48,7 @@ export class AutoScaling implements Service {
     };
     const { Tags, InstanceId = '' } = input;
     if (!Tags) return [resource(input.AutoScalingGroupName ?? this.ec2.instances.get(InstanceId)?.group?.name)];
-    const requested = { ...prefixed('aws:RequestTag', tagMap(Tags)), 'aws:TagKeys': Object.keys(tagMap(Tags)) };
+    const requested = requestedTags(tagMap(Tags));
     const groups = [...new Set(Tags.map((tag) => tag.ResourceId))].map(resource);
     return groups.map((group) => ({ ...group, context: { ...group.context, ...requested } }));
   }
@@ -95,10 +103,12 @@ export class AutoScaling implements Service {
       if (!/^[\w/-]{1,255}$/.test(name)) invalid(`Value '${name}' at 'lifecycleHookName' failed to satisfy constraint`);
       if ((input.NotificationMetadata?.length ?? 0) > 4000) invalid('NotificationMetadata is too long');
       if (!old && hooks.size >= 50) refuse('LimitExceeded', 'A group can have at most 50 lifecycle hooks');
+      const transition = input.LifecycleTransition ?? old?.transition ?? '';
+      if (![LAUNCHING, TERMINATING].includes(transition)) invalid('A valid LifecycleTransition is required');
       const base = old ?? HOOK_DEFAULTS;
       hooks.set(name, {
         name,
-        transition: input.LifecycleTransition ?? old?.transition ?? invalid('LifecycleTransition is required'),
+        transition,
         heartbeatSeconds: numberIn('heartbeatTimeout', input.HeartbeatTimeout ?? base.heartbeatSeconds, 30, 7200),
         defaultResult: actionResult(input.DefaultResult ?? base.defaultResult),
         metadata: input.NotificationMetadata ?? old?.metadata,
@@ -109,7 +119,7 @@ export class AutoScaling implements Service {
       const group = this.find(AutoScalingGroupName);
       if (!group.hooks.delete(name)) invalid(`No Lifecycle Hook found with name '${name}' for group '${group.name}'`);
       const open = this.lifecycle.open((action) => action.group === group.name && action.hook === name);
-      open.forEach((action) => action.close('hook-deleted', 'CONTINUE'));
+      open.forEach((each) => each.close('hook-deleted', each.action.transition === LAUNCHING ? 'ABANDON' : 'CONTINUE'));
     },
 
     RecordLifecycleActionHeartbeat: (input: Api.RecordLifecycleActionHeartbeatType) => this.action(input).heartbeat(),
@@ -141,20 +151,6 @@ export class AutoScaling implements Service {
       for (const { ResourceId, Key = '' } of Tags) delete this.find(ResourceId).tags[Key];
     },
 
-    TerminateInstanceInAutoScalingGroup: (input: Api.TerminateInstanceInAutoScalingGroupType) => {
-      const instance = this.ec2.instances.get(input.InstanceId ?? '');
-      if (!instance || !isMember(instance.lifecycleState)) {
-        return invalid(`Instance Id not found - No managed instance found for instance ID: ${input.InstanceId}`);
-      }
-      if (!isAtRest(instance)) refuse('ScalingActivityInProgress', `An activity is in progress on ${instance.id}`);
-      if (instance.lifecycleState.endsWith(':Retained') && isTrue(input.ShouldDecrementDesiredCapacity)) {
-        invalid('A retained instance is not part of the desired capacity');
-      }
-      this.lifecycle.terminate(instance);
-      const activity = { ActivityId: this.world.uuid(), AutoScalingGroupName: instance.group?.name };
-      return { Activity: { ...activity, StartTime: new Date().toISOString(), StatusCode: 'InProgress' } };
-    },
-
     SetInstanceProtection: ({
       AutoScalingGroupName,
       InstanceIds = [],
@@ -181,10 +177,10 @@ export class AutoScaling implements Service {
     if (!group.hooksRunOnForceDelete) {
       this.lifecycle.open((action) => action.group === group.name).forEach((action) => action.close('group-deleted'));
     }
-    group.members.forEach((instance) => this.lifecycle.terminate(instance));
+    group.members.forEach((instance) => this.lifecycle.terminate(instance, CAUSES.groupDeleted));
   }
 
-  private find(name = ''): Group {
+  find(name = ''): Group {
     const group = this.groups.get(name);
     return group?.exists ? group : invalid(`AutoScalingGroup name not found - AutoScalingGroup '${name}' not found`);
   }

@@ -10,6 +10,9 @@ export interface BalancerOptions {
   readonly delaySeconds?: number;
   /** New requests still arrive this long after deregistration, whatever the delay: by default 25 s, on an NLB 120 s. */
   readonly lateTrafficSeconds?: number;
+  /** A new target is `initial` this long, and gets no traffic. 0 by default. */
+  readonly healthyAfterSeconds?: number;
+  readonly ipAddressType?: 'ipv4' | 'ipv6';
   readonly tags?: Tags;
 }
 
@@ -19,8 +22,11 @@ export interface Target {
   readonly id: string;
   readonly port: number;
   readonly registeredAt: number;
+  readonly healthyAt: number;
   deregisteredAt?: number;
 }
+
+export type ListedTarget = Target & { draining: boolean; health: 'initial' | 'healthy' | 'unhealthy' };
 
 /** Two failed health checks, 30 s apart. */
 const DEATH_NOTICED_MS = 60_000;
@@ -34,6 +40,10 @@ export class Balancer {
   readonly port: number;
   readonly tags: Tags;
   readonly isNetwork: boolean;
+  readonly ipAddressType: 'ipv4' | 'ipv6';
+  /** Add an instance to make it fail this balancer's health checks. */
+  readonly unhealthy = new Set<Instance>();
+  healthyAfterSeconds: number;
   delaySeconds: number;
   lateTrafficSeconds: number;
   /** Every registration there has been. */
@@ -55,6 +65,8 @@ export class Balancer {
     this.targetType = options.targetType ?? 'instance';
     this.port = options.port ?? 80;
     this.tags = { ...options.tags };
+    this.ipAddressType = options.ipAddressType ?? 'ipv4';
+    this.healthyAfterSeconds = options.healthyAfterSeconds ?? 0;
     this.delaySeconds = options.delaySeconds ?? 300;
     this.lateTrafficSeconds = options.lateTrafficSeconds ?? (this.isNetwork ? 120 : 25);
   }
@@ -64,7 +76,9 @@ export class Balancer {
   }
 
   addTarget(id: string, port: number, instance?: Instance): void {
-    if (!this.registered(id, port)) this.targets.push({ instance, id, port, registeredAt: Date.now() });
+    const registeredAt = Date.now();
+    const healthyAt = registeredAt + this.healthyAfterSeconds * 1000;
+    if (!this.registered(id, port)) this.targets.push({ instance, id, port, registeredAt, healthyAt });
   }
 
   /** Each id and port is a target of its own. Removing one that is absent or draining changes nothing. */
@@ -81,23 +95,36 @@ export class Balancer {
   }
 
   /** The targets that a Describe call shows. Even an idle one drains for the whole delay. */
-  listed(time: number): (Target & { draining: boolean })[] {
+  listed(time: number): ListedTarget[] {
     const latest = new Map<string, Target>();
     for (const target of this.targets)
       if (target.registeredAt <= time) latest.set(`${target.id} ${target.port}`, target);
     return [...latest.values()]
       .filter(({ deregisteredAt = Infinity }) => time < deregisteredAt + this.delaySeconds * 1000)
-      .map((target) => ({ ...target, draining: (target.deregisteredAt ?? Infinity) <= time }));
+      .map((target) => ({
+        ...target,
+        draining: (target.deregisteredAt ?? Infinity) <= time,
+        health: this.healthOf(target, time),
+      }));
   }
 
   /** The instances that may get a new request now. A dead one does until health checks notice. */
   receivers(): Instance[] {
     const now = Date.now();
     const open = this.targets.filter(
-      ({ deregisteredAt = Infinity }) => now < deregisteredAt + this.lateTrafficSeconds * 1000,
+      ({ healthyAt, deregisteredAt = Infinity }) =>
+        healthyAt <= Math.min(now, deregisteredAt) && now < deregisteredAt + this.lateTrafficSeconds * 1000,
     );
-    const instances = new Set(open.flatMap((target) => target.instance ?? []));
+    const healthy = open.filter((target) => this.healthOf(target, now) === 'healthy');
+    // With no healthy target, a target group fails open.
+    const routed = healthy.length > 0 || this.kind === 'classic' ? healthy : open;
+    const instances = new Set(routed.flatMap((target) => target.instance ?? []));
     return [...instances].filter(({ downSince = Infinity }) => now < downSince + DEATH_NOTICED_MS);
+  }
+
+  private healthOf({ healthyAt, instance }: Target, time: number): ListedTarget['health'] {
+    if (time < healthyAt) return 'initial';
+    return instance && this.unhealthy.has(instance) ? 'unhealthy' : 'healthy';
   }
 
   private registered(id: string, port: number): Target | undefined {

@@ -1,19 +1,20 @@
 import { isIPv6 } from 'node:net';
 import type { Events } from './events';
-import { type Ec2State, Instance, type InstanceOptions, VPC_ID, ZONE } from './instance';
-import { ACCOUNT, arn, notModelled, page, refuse, type Service, taggedResource, type View } from './service';
+import { type Ec2State, Instance, type InstanceOptions, VPC_ID } from './instance';
+import { type Ec2Filter, pageOfSearch, passesFilters, tagSet } from './ec2-filters';
+import { ACCOUNT, arn, isoTime, refuse, type Service, taggedResource, type View } from './service';
 import type { World } from './world';
 
 interface Input {
   InstanceId?: string[];
-  Filter?: { Name: string; Value?: string[] }[];
+  Filter?: Ec2Filter[];
   IncludeAllInstances?: string;
   MaxResults?: string;
   NextToken?: string;
 }
 
 const TERMINATED_VISIBLE_MS = 3_600_000;
-const STATE_CODES = { running: 16, 'shutting-down': 32, terminated: 48, stopping: 64, stopped: 80 };
+const STATE_CODES = { pending: 0, running: 16, 'shutting-down': 32, terminated: 48, stopping: 64, stopped: 80 };
 const stateOf = (name: Ec2State) => ({ code: STATE_CODES[name], name });
 
 function isVisible({ states }: Instance): boolean {
@@ -43,20 +44,25 @@ function describe(instance: Instance, state: Ec2State) {
     instanceId: instance.id,
     instanceState: stateOf(state),
     launchTime: new Date(instance.launchedAt).toISOString(),
-    placement: { availabilityZone: ZONE },
+    placement: { availabilityZone: instance.zone },
     platform: windows ? 'windows' : undefined,
     platformDetails: windows ? 'Windows' : 'Linux/UNIX',
-    tagSet: Object.entries(instance.tags).map(([key, value]) => ({ key, value })),
+    tagSet: tagSet(instance.tags),
+    instanceLifecycle: instance.spotStatus && 'spot',
+    spotInstanceRequestId: instance.spotRequestId,
     ...(state === 'terminated' ? { networkInterfaceSet: [] } : networkOf(instance)),
   };
 }
 
-function filterValues(instance: Instance, name: string, view: View): (string | undefined)[] {
-  if (name === 'instance-id') return [instance.id];
-  if (name === 'instance-state-name') return [instance.states.asOf(view.asOf)];
-  if (name === 'tag-key') return Object.keys(instance.tags);
-  return name.startsWith('tag:') ? [instance.tags[name.slice('tag:'.length)]] : notModelled(`the EC2 filter ${name}`);
-}
+/** An event that is over stays listed, with a mark in its description. */
+const describeEvents = ({ scheduledEvents }: Instance, view: View) =>
+  scheduledEvents
+    .filter(({ status }) => status.changedAt(view.asOf) <= view.asOf)
+    .map(({ id, code, notBefore, status }) => {
+      const mark = status.asOf(view.asOf) === 'Scheduled' ? '' : `[${status.asOf(view.asOf)}] `;
+      const description = `${mark}The instance is running on degraded hardware`;
+      return { instanceEventId: id, code, description, notBefore: isoTime(notBefore) };
+    });
 
 export class Ec2 implements Service {
   readonly instances = new Map<string, Instance>();
@@ -68,11 +74,12 @@ export class Ec2 implements Service {
     private readonly onDeath: (instance: Instance) => void,
   ) {}
 
-  launch(options: InstanceOptions): Instance {
+  launch(options: InstanceOptions, launchingAs?: 'Pending' | 'Warmed:Pending'): Instance {
     const number = this.instances.size + 4;
     const ips = options.ips ?? [`10.0.${number >> 8}.${number & 255}`];
-    const instance = new Instance(options.id ?? `i-${this.world.serial(17)}`, ips, options);
+    const instance = new Instance(options.id ?? `i-${this.world.serial(17)}`, ips, options, launchingAs);
     this.instances.set(instance.id, instance);
+    options.group?.instances.push(instance);
     return instance;
   }
 
@@ -130,7 +137,17 @@ export class Ec2 implements Service {
           status: state !== 'running' ? 'not-applicable' : failing ? 'impaired' : 'ok',
         });
         const checks = { instanceStatus: status(instance.impaired), systemStatus: status(false) };
-        return [{ instanceId: instance.id, availabilityZone: ZONE, instanceState: stateOf(state), ...checks }];
+        const events = describeEvents(instance, view);
+        const eventsSet = events.length > 0 ? events : undefined;
+        return [
+          {
+            instanceId: instance.id,
+            availabilityZone: instance.zone,
+            instanceState: stateOf(state),
+            eventsSet,
+            ...checks,
+          },
+        ];
       });
       return { instanceStatusSet, nextToken: next };
     },
@@ -144,7 +161,7 @@ export class Ec2 implements Service {
     }),
   };
 
-  private find(id: string): Instance {
+  find(id: string): Instance {
     if (!/^i-([0-9a-f]{8}|[0-9a-f]{17})$/.test(id)) refuse('InvalidInstanceID.Malformed', `Invalid id: "${id}"`);
     const instance = this.instances.get(id);
     if (instance && isVisible(instance)) return instance;
@@ -152,15 +169,13 @@ export class Ec2 implements Service {
   }
 
   private select({ InstanceId, Filter = [], MaxResults, NextToken }: Input, view: View) {
-    if (InstanceId && MaxResults) {
-      refuse('InvalidParameterCombination', 'The parameter instancesSet cannot be used with the parameter maxResults');
-    }
     const candidates = InstanceId?.map((id) => this.find(id)) ?? [...this.instances.values()].filter(isVisible);
     const found = candidates.filter((instance) =>
-      Filter.every(({ Name, Value = [] }) => Value.some((value) => filterValues(instance, Name, view).includes(value))),
+      passesFilters(Filter, instance.tags, {
+        'instance-id': [instance.id],
+        'instance-state-name': [instance.states.asOf(view.asOf)],
+      }),
     );
-    // Only a search is paged.
-    if (InstanceId) return { items: found, next: undefined };
-    return page(found, (instance) => instance.id, NextToken, Number(MaxResults ?? 1000), view);
+    return pageOfSearch(found, InstanceId, { MaxResults, NextToken }, view);
   }
 }

@@ -1,4 +1,4 @@
-import type { Balancer } from './balancer';
+import type { Balancer, ListedTarget } from './balancer';
 import type { Ec2 } from './ec2';
 import { arn, refuse, type Service, taggedResource, type View } from './service';
 
@@ -7,13 +7,23 @@ interface Input {
   Instances?: { InstanceId: string }[];
 }
 
-function healthOf(target: ReturnType<Balancer['listed']>[number] | undefined) {
+function healthOf(target: ListedTarget | undefined) {
   const outOfService = (Description: string) => ({ State: 'OutOfService', ReasonCode: 'Instance', Description });
   if (!target) return outOfService('Instance is not currently registered with the LoadBalancer.');
   if (target.instance?.state !== 'running') return outOfService('Instance is in stopped state.');
+  if (target.health === 'initial') {
+    return { ...outOfService('Instance registration is still in progress.'), ReasonCode: 'ELB' };
+  }
+  if (target.health === 'unhealthy') {
+    return outOfService('Instance has failed at least the UnhealthyThreshold number of health checks consecutively.');
+  }
   const Description = target.draining ? 'Instance deregistration currently in progress.' : 'N/A';
   return { State: 'InService', ReasonCode: 'N/A', Description };
 }
+
+const registeredWith = (balancer: Balancer) => ({
+  Instances: balancer.listed(Date.now()).flatMap(({ id, draining }) => (draining ? [] : { InstanceId: id })),
+});
 
 /** Classic Load Balancers. */
 export class Elb implements Service {
@@ -48,8 +58,13 @@ export class Elb implements Service {
     DeregisterInstancesFromLoadBalancer: ({ LoadBalancerName, Instances = [] }: Input) => {
       const balancer = this.find(LoadBalancerName);
       Instances.map(({ InstanceId }) => this.instance(InstanceId)).forEach((each) => balancer.deregister(each));
-      const remaining = balancer.listed(Date.now()).filter((target) => !target.draining);
-      return { Instances: remaining.map(({ id }) => ({ InstanceId: id })) };
+      return registeredWith(balancer);
+    },
+
+    RegisterInstancesWithLoadBalancer: ({ LoadBalancerName, Instances = [] }: Input) => {
+      const balancer = this.find(LoadBalancerName);
+      Instances.map(({ InstanceId }) => this.instance(InstanceId)).forEach((each) => balancer.register(each));
+      return registeredWith(balancer);
     },
   };
 

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import type { Balancer } from './balancer';
+import type { Balancer, ListedTarget } from './balancer';
 import type { Ec2 } from './ec2';
 import { VPC_ID } from './instance';
 import { arn, notModelled, numberIn, page, refuse, type Service, taggedResource, type View } from './service';
@@ -14,10 +14,12 @@ interface Input {
   PageSize?: string;
 }
 
-function healthOf(target: ReturnType<Balancer['listed']>[number] | undefined) {
+const REASONS = { initial: 'Elb.InitialHealthChecking', healthy: undefined, unhealthy: 'Target.FailedHealthChecks' };
+
+function healthOf(target: ListedTarget | undefined) {
   if (!target) return { State: 'unused', Reason: 'Target.NotRegistered' };
   if (target.draining) return { State: 'draining', Reason: 'Target.DeregistrationInProgress' };
-  if (target.instance?.state === 'running') return { State: 'healthy' };
+  if (target.instance?.state === 'running') return { State: target.health, Reason: REASONS[target.health] };
   return isIP(target.id)
     ? { State: 'unhealthy', Reason: 'Target.Timeout' }
     : { State: 'unused', Reason: 'Target.InvalidState' };
@@ -30,6 +32,7 @@ const describe = (group: Balancer) => ({
   Port: group.port,
   VpcId: VPC_ID,
   TargetType: group.targetType,
+  IpAddressType: group.ipAddressType,
   LoadBalancerArns: [
     arn(
       'elasticloadbalancing',

@@ -1,8 +1,10 @@
+import type { Machine } from '../machine';
 import type { Balancer } from './balancer';
-import type { Instance } from './instance';
+import { type Instance, ZONE } from './instance';
 import { arn, type Tags } from './service';
 
 export const TERMINATING = 'autoscaling:EC2_INSTANCE_TERMINATING';
+export const LAUNCHING = 'autoscaling:EC2_INSTANCE_LAUNCHING';
 
 export type ActionResult = 'CONTINUE' | 'ABANDON';
 
@@ -28,10 +30,26 @@ export interface GroupOptions {
   readonly onAbandon?: 'retain' | 'terminate';
   /** The docs say that a forced delete skips the hooks, yet they have been seen to run. */
   readonly hooksRunOnForceDelete?: boolean;
+  /** Makes the machine of each new instance. A group without it launches nothing. */
+  readonly launch?: (instance: Instance) => Machine | Promise<Machine>;
+  readonly zones?: readonly string[];
+  readonly minSize?: number;
+  /** 100 by default. */
+  readonly maxSize?: number;
+  /** `minSize` by default. Instances that are added by hand raise it when they exceed it. */
+  readonly desiredCapacity?: number;
+  /** From a launch or start until the instance runs. */
+  readonly launchMs?: number;
+  /** From then until its SSM agent is online. */
+  readonly agentMs?: number;
+  readonly spot?: boolean;
+  readonly capacityRebalance?: boolean;
 }
 
 export const isWarm = (lifecycleState: string) => lifecycleState.startsWith('Warmed:');
 export const isMember = (lifecycleState: string) => !/Terminated$|^Detached$/.test(lifecycleState);
+export const isInService = ({ lifecycleState }: Instance) => lifecycleState === 'InService';
+export const isRetained = ({ lifecycleState }: Instance) => lifecycleState.endsWith(':Retained');
 
 export class Group {
   readonly name: string;
@@ -48,8 +66,24 @@ export class Group {
   /** The instance lifecycle policy, if one was ever set. */
   onAbandon?: 'retain' | 'terminate';
   deleting = false;
+  readonly zones: readonly string[];
+  /** The zones of the next launches. After them, each goes to the emptiest zone. */
+  readonly nextZones: string[] = [];
+  readonly suspended = new Set<string>();
+  /** Still in service, but only until a replacement is. */
+  readonly outgoing = new Set<Instance>();
+  minSize: number;
+  maxSize: number;
+  desiredCapacity: number;
+  launchTemplateVersion = '1';
+  /** In a row. */
+  failedLaunches = 0;
+  nextLaunchAt = 0;
 
-  constructor(id: string, options: GroupOptions) {
+  constructor(
+    id: string,
+    readonly options: GroupOptions,
+  ) {
     this.name = options.name;
     this.arn = arn('autoscaling', `autoScalingGroup:${id}:autoScalingGroupName/${options.name}`);
     this.tags = { ...options.tags };
@@ -58,6 +92,28 @@ export class Group {
     this.warmPool = options.warmPool && { state: 'Stopped', reuseOnScaleIn: true, ...options.warmPool };
     this.onAbandon = options.onAbandon;
     this.hooksRunOnForceDelete = options.hooksRunOnForceDelete ?? false;
+    this.zones = options.zones ?? [ZONE];
+    this.minSize = options.minSize ?? 0;
+    this.maxSize = options.maxSize ?? 100;
+    this.desiredCapacity = options.desiredCapacity ?? this.minSize;
+  }
+
+  /** The instances that count toward the desired capacity. */
+  get capacity(): Instance[] {
+    return this.instances.filter(
+      (instance) =>
+        /^(InService|Pending|ReplacingRoot|RootVolume)/.test(instance.lifecycleState) && !this.outgoing.has(instance),
+    );
+  }
+
+  get isFullyInService(): boolean {
+    return this.capacity.filter(isInService).length >= this.desiredCapacity;
+  }
+
+  /** Makes room for instances that were put in service by hand. */
+  fitCapacity(): void {
+    this.desiredCapacity = Math.max(this.desiredCapacity, this.capacity.length);
+    this.maxSize = Math.max(this.maxSize, this.desiredCapacity);
   }
 
   get members(): Instance[] {

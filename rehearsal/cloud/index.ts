@@ -1,10 +1,16 @@
 import type { Server } from 'node:http';
 import type { Machine } from '../machine';
+import { Activities } from './activities';
+import { Arrivals } from './arrivals';
 import { AutoScaling } from './autoscaling';
 import { Balancer, type BalancerOptions } from './balancer';
+import { Capacity } from './capacity';
+import { CAUSES } from './causes';
 import { CloudMap } from './cloud-map';
 import { CustomResources } from './custom-resources';
 import { DynamoDb } from './dynamodb';
+import { Ebs } from './ebs';
+import { EbsApi } from './ebs-api';
 import { Ec2 } from './ec2';
 import { Elb } from './elb';
 import { ElbV2 } from './elbv2';
@@ -12,9 +18,15 @@ import { Events } from './events';
 import type { Latencies } from './faults';
 import { Gateway, USER } from './gateway';
 import { Group, type GroupOptions } from './group';
-import type { AgentState, Instance, InstanceOptions } from './instance';
+import { Hooks } from './hooks';
+import type { AgentState, Instance, InstanceOptions, ScheduledEvent } from './instance';
 import { type Functions, Lambda } from './lambda';
 import { Lifecycle } from './lifecycle';
+import { scheduleEvent } from './maintenance';
+import { Refreshes } from './refresh';
+import { scalingApi } from './scaling-api';
+import { joined } from './service';
+import { Spot } from './spot';
 import { Sqs } from './sqs';
 import { Ssm } from './ssm';
 import { Stack } from './stack';
@@ -31,7 +43,9 @@ export type { Execution, HistoryEntry } from './execution';
 export type { CallFault, Faults, InvokeFault } from './faults';
 export type { Call } from './gateway';
 export type { Handler, LogLine, Services } from './lambda';
-export type { LifecycleAction } from './lifecycle';
+export { LAUNCHING, TERMINATING } from './group';
+export type { LifecycleAction } from './hooks';
+export type { Attachment, Snapshot, Volume } from './volume';
 export { type Access, ACCOUNT, REGION } from './service';
 export type { Invocation } from './ssm-command';
 
@@ -43,9 +57,21 @@ export interface LocalCloudOptions {
 /** A small model of the AWS calls that the coordinator makes. It runs on the real clock or the virtual one. */
 export class LocalCloud extends World {
   readonly events: Events = new Events(this, (target, input) => this.startTarget(target, input));
-  readonly ec2: Ec2 = new Ec2(this, this.events, (instance) => this.lifecycle.replaceUnhealthy(instance));
-  readonly lifecycle: Lifecycle = new Lifecycle(this, this.events, this.ec2);
-  readonly autoScaling = new AutoScaling(this, this.ec2, this.lifecycle);
+  readonly ec2: Ec2 = new Ec2(this, this.events, (instance) => this.capacity.replaceDead(instance));
+  readonly ebs = new Ebs(this);
+  readonly activities = new Activities(this, this.events);
+  private readonly hooks = new Hooks(this, this.events);
+  readonly lifecycle: Lifecycle = new Lifecycle(this, this.ec2, this.hooks, this.activities, {
+    left: (group) => this.capacity.restore(group),
+    rootVolumeReplaced: (instance, group) => this.arrivals.reboot(instance, group),
+  });
+  private readonly arrivals: Arrivals = new Arrivals(this, this.ec2, this.lifecycle, (...change) =>
+    this.setAgent(...change),
+  );
+  readonly capacity: Capacity = new Capacity(this, this.lifecycle, this.arrivals);
+  readonly autoScaling = new AutoScaling(this.ec2, this.lifecycle);
+  readonly refreshes = new Refreshes(this, this.events, this.autoScaling, this.capacity, this.lifecycle);
+  private readonly spot = new Spot(this, this.events, this.ec2, this.capacity);
   readonly elbV2 = new ElbV2(this.ec2);
   readonly elb = new Elb(this.ec2);
   readonly ssm = new Ssm(this, this.events, this.ec2);
@@ -63,8 +89,12 @@ export class LocalCloud extends World {
     this.lambda = new Lambda(this, () => this.gateway, this.customResources.fetch, functions);
     this.stepFunctions = new StepFunctions(this, this.lambda);
     this.gateway = new Gateway(this, {
-      autoscaling: this.autoScaling,
-      ec2: this.ec2,
+      autoscaling: joined(
+        this.autoScaling,
+        this.refreshes,
+        scalingApi(this.autoScaling, this.ec2, this.capacity, this.lifecycle),
+      ),
+      ec2: joined(this.ec2, new EbsApi(this.ebs, this.ec2), this.spot),
       elbv2: this.elbV2,
       elb: this.elb,
       ssm: this.ssm,
@@ -86,7 +116,7 @@ export class LocalCloud extends World {
   }
 
   get actions() {
-    return this.lifecycle.history;
+    return this.hooks.history;
   }
 
   get executions() {
@@ -118,6 +148,8 @@ export class LocalCloud extends World {
   addGroup(options: GroupOptions): Group {
     const group = new Group(this.uuid(), options);
     this.autoScaling.groups.set(group.name, group);
+    // Later, so that instances which are added at once count toward the capacity.
+    if (options.launch) this.after(0, () => this.capacity.restore(group));
     return group;
   }
 
@@ -137,24 +169,59 @@ export class LocalCloud extends World {
   addInstance(options: InstanceOptions): Instance {
     const instance = this.ec2.launch(options);
     const { group } = options;
-    group?.instances.push(instance);
     if (!options.warm) group?.balancers.forEach((balancer) => balancer.register(instance));
     else {
       const state = group?.warmPool?.state ?? 'Stopped';
       instance.lifecycleStates.set(`Warmed:${state}`);
       if (state === 'Stopped') instance.states.set('stopped');
     }
+    group?.fitCapacity();
     return instance;
   }
 
   /** To the warm pool if the group reuses instances; else, or from the pool or retention, to termination. */
   scaleIn(instance: Instance): void {
-    this.lifecycle.scaleIn(instance);
+    this.capacity.scaleIn(instance);
   }
 
-  /** Back from the warm pool or a root volume replacement, with a new machine if the old one was shut down. */
+  /** Raises the desired capacity by one. Returns the instance that is on its way, unless launches are held up. */
+  scaleOut(group: Group): Instance | undefined {
+    return this.capacity.setDesired(group, group.desiredCapacity + 1)[0];
+  }
+
+  /** Launches an instance into the warm pool. */
+  warm(group: Group): Instance {
+    return this.arrivals.warm(group);
+  }
+
+  /** It has reached the group's maximum instance lifetime. */
+  expire(instance: Instance): void {
+    this.capacity.replace(instance, CAUSES.lifetime);
+  }
+
+  /** The group replaces it, still running, for failing a load balancer's health check. */
+  failHealthCheck(instance: Instance): void {
+    instance.unhealthy = true;
+    this.capacity.replace(instance, CAUSES.unhealthy);
+  }
+
+  /** The Spot warning now, and the reclaim later, whatever hooks are open. */
+  interrupt(instance: Instance, { reclaimMs = 120_000 } = {}): void {
+    this.spot.interrupt(instance, reclaimMs);
+  }
+
+  recommendRebalance(instance: Instance): void {
+    this.spot.recommendRebalance(instance);
+  }
+
+  scheduleEvent(instance: Instance, code: ScheduledEvent['code'], notBefore: number | Date): ScheduledEvent {
+    return scheduleEvent(this, instance, code, Number(notBefore));
+  }
+
+  /** In service at once, past any launch hook, with a new machine if the old one was shut down. */
   putInService(instance: Instance, machine?: Machine): void {
     this.lifecycle.putInService(instance, machine);
+    instance.group?.fitCapacity();
   }
 
   setAgent(instance: Instance, state: AgentState): void {

@@ -5,7 +5,7 @@ import { arn, type Tags, Timeline } from './service';
 export const VPC_ID = 'vpc-0123456789abcdef0';
 export const ZONE = 'us-east-1a';
 
-export type Ec2State = 'running' | 'stopping' | 'stopped' | 'shutting-down' | 'terminated';
+export type Ec2State = 'pending' | 'running' | 'stopping' | 'stopped' | 'shutting-down' | 'terminated';
 /** A stuck agent shows as online, but takes no command and reports no result. */
 export type AgentState = 'online' | 'offline' | 'unregistered' | 'stuck';
 
@@ -23,15 +23,31 @@ export interface InstanceOptions {
   readonly launchTemplateVersion?: string;
   /** Starts out in the group's warm pool. */
   readonly warm?: boolean;
+  /** By default the group's first. */
+  readonly zone?: string;
+  /** By default as the group says. */
+  readonly spot?: boolean;
+}
+
+export interface ScheduledEvent {
+  readonly id: string;
+  readonly code: 'instance-retirement' | 'instance-stop' | 'instance-reboot' | 'system-reboot' | 'system-maintenance';
+  readonly notBefore: number;
+  readonly status: Timeline<'Scheduled' | 'Canceled' | 'Completed'>;
+  cancel(): void;
 }
 
 export class Instance {
   readonly arn: string;
   readonly tags: Tags;
   readonly platform: 'Linux' | 'Windows';
-  readonly launchTemplateVersion: string;
+  readonly zone: string;
+  /** The status code of its Spot request, if it has one. */
+  readonly spotStatus?: Timeline<string>;
+  readonly scheduledEvents: ScheduledEvent[] = [];
+  launchTemplateVersion: string;
   readonly launchedAt = Date.now();
-  readonly states = new Timeline<Ec2State>('running');
+  readonly states: Timeline<Ec2State>;
   readonly lifecycleStates: Timeline<string>;
   readonly group?: Group;
   machine: Machine;
@@ -40,6 +56,8 @@ export class Instance {
   deliveryMs?: number;
   /** Fails its EC2 status checks. */
   impaired = false;
+  /** Auto Scaling has marked it for replacement. */
+  unhealthy = false;
   protectedFromScaleIn = false;
   /** When it was stopped or terminated behind Auto Scaling's back. */
   killedAt?: number;
@@ -48,6 +66,7 @@ export class Instance {
     readonly id: string,
     readonly ips: readonly string[],
     options: InstanceOptions,
+    launchingAs?: 'Pending' | 'Warmed:Pending',
   ) {
     this.arn = arn('ec2', `instance/${id}`);
     this.group = options.group;
@@ -55,8 +74,11 @@ export class Instance {
     this.agent = options.agent ?? 'online';
     this.deliveryMs = options.deliveryMs;
     this.platform = options.platform ?? 'Linux';
-    this.launchTemplateVersion = options.launchTemplateVersion ?? '1';
-    this.lifecycleStates = new Timeline(this.group ? 'InService' : 'Detached');
+    this.launchTemplateVersion = options.launchTemplateVersion ?? this.group?.launchTemplateVersion ?? '1';
+    this.zone = options.zone ?? this.group?.zones[0] ?? ZONE;
+    if (options.spot ?? this.group?.options.spot) this.spotStatus = new Timeline('fulfilled');
+    this.states = new Timeline<Ec2State>(launchingAs ? 'pending' : 'running');
+    this.lifecycleStates = new Timeline<string>(launchingAs ?? (this.group ? 'InService' : 'Detached'));
     this.tags = {
       ...(this.group && { 'aws:autoscaling:groupName': this.group.name }),
       'aws:ec2launchtemplate:version': this.launchTemplateVersion,
@@ -66,6 +88,10 @@ export class Instance {
 
   get state(): Ec2State {
     return this.states.now;
+  }
+
+  get spotRequestId(): string | undefined {
+    return this.spotStatus && `sir-${this.id.slice(-8)}`;
   }
 
   get lifecycleState(): string {

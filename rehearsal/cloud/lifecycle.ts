@@ -1,72 +1,63 @@
 /** How an instance leaves service: load balancers first, hooks second, shutdown last. */
 import type { Machine } from '../machine';
+import { abandonment, type Activities, type Activity } from './activities';
+import { type Cause, CAUSES } from './causes';
 import type { Ec2 } from './ec2';
-import type { Events } from './events';
-import { type ActionResult, globalTimeoutSeconds, type Group, type Hook, isWarm, TERMINATING } from './group';
+import { type Group, isInService, isWarm, LAUNCHING, TERMINATING } from './group';
+import type { Hooks, LifecycleAction, OpenAction } from './hooks';
 import type { Instance } from './instance';
 import type { World } from './world';
 
-export interface LifecycleAction {
-  readonly token: string;
-  readonly instanceId: string;
-  readonly group: string;
-  readonly hook: string;
-  readonly openedAt: number;
-  /** The time of each. */
-  readonly heartbeats: number[];
-  closedAt?: number;
-  /** None when the action was cut off or deleted with its group. */
-  result?: ActionResult;
-  by?: 'call' | 'timeout' | 'global-timeout' | 'hook-deleted' | 'cut-off' | 'group-deleted';
-}
-
-interface OpenAction {
-  readonly action: LifecycleAction;
-  heartbeat(): void;
-  close(by: LifecycleAction['by'], result?: ActionResult): void;
-}
-
-const ROUTES = {
+export const ROUTES = {
   Terminating: { Origin: 'AutoScalingGroup', Destination: 'EC2' },
   'Warmed:Pending': { Origin: 'AutoScalingGroup', Destination: 'WarmPool' },
   'Warmed:Terminating': { Origin: 'WarmPool', Destination: 'EC2' },
   ReplacingRootVolume: { Origin: 'AutoScalingGroup', Destination: 'AutoScalingGroup', Action: 'ReplaceRootVolume' },
 };
-type Route = keyof typeof ROUTES;
+type Stage = keyof typeof ROUTES;
 
 /** Not on its way anywhere. */
 export const isAtRest = ({ lifecycleState }: Instance) =>
   /^InService$|^RootVolumeReplaced$|:(Stopped|Running|Retained)$/.test(lifecycleState);
 
-export class Lifecycle {
-  readonly history: LifecycleAction[] = [];
-  private readonly opened = new Set<OpenAction>();
+interface Sequels {
+  /** An instance has begun to leave. */
+  left(group: Group): void;
+  rootVolumeReplaced(instance: Instance, group: Group): void;
+}
 
+export class Lifecycle {
   constructor(
     private readonly world: World,
-    private readonly events: Events,
     private readonly ec2: Ec2,
+    private readonly hooks: Hooks,
+    readonly activities: Activities,
+    private readonly sequels: Sequels,
   ) {}
 
   open(test: (action: LifecycleAction) => boolean): OpenAction[] {
-    return [...this.opened].filter(({ action }) => test(action));
+    return this.hooks.open(test);
   }
 
-  scaleIn(instance: Instance): void {
-    const reuse = instance.group?.warmPool?.reuseOnScaleIn && instance.lifecycleState === 'InService';
-    if (reuse) this.leave(instance, 'Warmed:Pending');
-    else this.terminate(instance);
+  scaleIn(instance: Instance, cause: Cause): void {
+    if (instance.group?.warmPool?.reuseOnScaleIn && isInService(instance))
+      this.leave(instance, 'Warmed:Pending', cause);
+    else this.terminate(instance, cause);
   }
 
-  terminate(instance: Instance): void {
-    this.leave(instance, isWarm(instance.lifecycleState) ? 'Warmed:Terminating' : 'Terminating');
+  /** Does nothing to an instance that is on its way somewhere. */
+  terminate(instance: Instance, cause: Cause): Activity | undefined {
+    return isAtRest(instance) ? this.terminateNow(instance, cause) : undefined;
+  }
+
+  terminateNow(instance: Instance, cause: Cause): Activity | undefined {
+    return this.leave(instance, isWarm(instance.lifecycleState) ? 'Warmed:Terminating' : 'Terminating', cause);
   }
 
   replaceRootVolume(instance: Instance): void {
-    this.leave(instance, 'ReplacingRootVolume');
+    if (isAtRest(instance)) this.leave(instance, 'ReplacingRootVolume', CAUSES.refresh);
   }
 
-  /** Launch hooks are not modelled. */
   putInService(instance: Instance, machine: Machine = instance.machine): void {
     instance.machine = machine;
     if (instance.state !== 'running') this.ec2.setState(instance, 'running');
@@ -74,101 +65,57 @@ export class Lifecycle {
     this.setState(instance, 'InService');
   }
 
-  replaceUnhealthy(instance: Instance): void {
-    this.world.after(this.world.latencies.healthCheckMs ?? 0, () => {
-      if (instance.state !== 'running' && !instance.lifecycleState.endsWith(':Retained')) this.terminate(instance);
+  async putInPool(instance: Instance, { warmPool }: Group): Promise<void> {
+    if (warmPool?.state === 'Stopped') await this.ec2.shutDown(instance, 'stopped');
+    this.setState(instance, `Warmed:${warmPool?.state}`);
+  }
+
+  /** Waits in `STAGE:Wait` and ends in `STAGE:Proceed`. Resolves to what went wrong, if a hook was abandoned. */
+  async runHooks({ kind, instance, group, route, status }: Activity, stage: string): Promise<string | undefined> {
+    const abandoned = await this.hooks.run(instance, group, kind === 'Launch' ? LAUNCHING : TERMINATING, route, () => {
+      status.set(kind === 'Launch' ? 'MidLifecycleAction' : 'MidTerminatingLifecycleAction');
+      this.setState(instance, `${stage}:Wait`);
     });
+    status.set('InProgress');
+    this.setState(instance, `${stage}:Proceed`);
+    return abandoned && abandonment(abandoned);
   }
 
-  private leave(instance: Instance, route: Route): void {
-    const { group } = instance;
-    if (group && isAtRest(instance)) this.world.background(() => this.travel(instance, group, route));
-  }
-
-  private async travel(instance: Instance, group: Group, route: Route): Promise<void> {
-    this.setState(instance, route);
-    await this.world.delay(Math.max(0, ...group.balancers.map((balancer) => balancer.deregister(instance))));
-    const abandoned = await this.runHooks(instance, group, route);
-    this.setState(instance, `${route}:Proceed`);
-    if (abandoned && group.onAbandon === 'retain' && route !== 'ReplacingRootVolume') {
-      return this.setState(instance, `${route}:Retained`);
-    }
-    const reused = ROUTES[route].Destination !== 'EC2' && !abandoned && !group.deleting && instance.state === 'running';
-    if (!reused) {
-      await this.ec2.shutDown(instance, 'terminated');
-      return this.setState(instance, isWarm(route) ? 'Warmed:Terminated' : 'Terminated');
-    }
-    if (route === 'ReplacingRootVolume') {
-      await instance.machine.shutDown();
-      return this.setState(instance, 'RootVolumeReplaced');
-    }
-    if (group.warmPool?.state === 'Stopped') await this.ec2.shutDown(instance, 'stopped');
-    this.setState(instance, `Warmed:${group.warmPool?.state}`);
-  }
-
-  /** Resolves to whether any hook was abandoned. */
-  private async runHooks(instance: Instance, group: Group, route: Route): Promise<boolean> {
-    const hooks = [...group.hooks.values()].filter((hook) => hook.transition === TERMINATING);
-    if (hooks.length === 0 || (group.deleting && !group.hooksRunOnForceDelete)) return false;
-    this.setState(instance, `${route}:Wait`);
-    const results = await Promise.all(hooks.map((hook) => this.awaitAction(instance, group, hook, route)));
-    return results.includes('ABANDON');
-  }
-
-  private awaitAction(instance: Instance, group: Group, hook: Hook, route: Route) {
-    const { world } = this;
-    const names = { token: world.uuid(), instanceId: instance.id, group: group.name, hook: hook.name };
-    const action: LifecycleAction = { ...names, openedAt: Date.now(), heartbeats: [] };
-    return new Promise<ActionResult | undefined>((resolve) => {
-      const expire = (seconds: number, by: LifecycleAction['by']) =>
-        world.after(seconds * 1000, () => open.close(by, hook.defaultResult));
-      const cancelGlobal = expire(globalTimeoutSeconds(hook), 'global-timeout');
-      let cancelTimeout = expire(hook.heartbeatSeconds, 'timeout');
-      const open: OpenAction = {
-        action,
-        heartbeat: () => {
-          cancelTimeout();
-          cancelTimeout = expire(hook.heartbeatSeconds, 'timeout');
-          action.heartbeats.push(Date.now());
-          world.notify('action', action);
-        },
-        close: (by, result) => {
-          cancelGlobal();
-          cancelTimeout();
-          this.opened.delete(open);
-          world.notify('action', Object.assign(action, { closedAt: Date.now(), by, result }));
-          if (result === 'ABANDON') {
-            this.open((other) => other.instanceId === instance.id).forEach((other) => other.close('cut-off'));
-          }
-          resolve(result);
-        },
-      };
-      this.opened.add(open);
-      this.history.push(action);
-      world.notify('action', action);
-      this.announce(action, group, hook, route);
-    });
-  }
-
-  private announce(action: LifecycleAction, group: Group, hook: Hook, route: Route): void {
-    this.events.put({
-      source: 'aws.autoscaling',
-      'detail-type': 'EC2 Instance-terminate Lifecycle Action',
-      resources: [group.arn],
-      detail: {
-        LifecycleActionToken: action.token,
-        AutoScalingGroupName: group.name,
-        LifecycleHookName: hook.name,
-        EC2InstanceId: action.instanceId,
-        LifecycleTransition: TERMINATING,
-        ...(hook.metadata && { NotificationMetadata: hook.metadata }),
-        ...ROUTES[route],
-      },
-    });
-  }
-
-  private setState(instance: Instance, state: string): void {
+  setState(instance: Instance, state: string): void {
     instance.lifecycleStates.set(state);
     this.world.notify('instance', instance);
+  }
+
+  private leave(instance: Instance, stage: Stage, cause: Cause): Activity | undefined {
+    const { group } = instance;
+    if (!group) return undefined;
+    const activity = this.activities.start('Terminate', instance, group, ROUTES[stage], cause);
+    this.setState(instance, stage);
+    this.world.background(() => this.travel(activity, stage));
+    this.sequels.left(group);
+    return activity;
+  }
+
+  private async travel(activity: Activity, stage: Stage): Promise<void> {
+    const { instance, group, route } = activity;
+    const drainingMs = Math.max(0, ...group.balancers.map((balancer) => balancer.deregister(instance)));
+    if (drainingMs > 0) activity.status.set('WaitingForELBConnectionDraining');
+    await this.world.delay(drainingMs);
+    const abandoned = await this.runHooks(activity, stage);
+    if (abandoned && group.onAbandon === 'retain' && stage !== 'ReplacingRootVolume') {
+      this.setState(instance, `${stage}:Retained`);
+      return this.activities.end(activity, abandoned);
+    }
+    const reused = route.Destination !== 'EC2' && !abandoned && !group.deleting && instance.state === 'running';
+    if (!reused) {
+      await this.ec2.shutDown(instance, 'terminated');
+      this.setState(instance, isWarm(stage) ? 'Warmed:Terminated' : 'Terminated');
+    } else if (stage === 'ReplacingRootVolume') {
+      await instance.machine.shutDown();
+      this.setState(instance, 'RootVolumeReplaced');
+      this.sequels.rootVolumeReplaced(instance, group);
+    } else await this.putInPool(instance, group);
+    this.activities.end(activity);
+    if (stage === 'ReplacingRootVolume') this.sequels.left(group);
   }
 }

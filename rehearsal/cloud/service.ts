@@ -15,7 +15,8 @@ export interface Access {
   readonly context: ConditionContext;
 }
 
-export type Resource = Omit<Access, 'action'>;
+/** It names an action only when that is not the call's own. */
+export type Resource = Omit<Access, 'action'> & { readonly action?: string };
 
 export type ServiceName =
   | 'autoscaling'
@@ -49,6 +50,13 @@ export interface Service {
   readonly rateLimits?: readonly RateLimit[];
 }
 
+/** One API out of several parts. A part without `resources` is scoped by the first part. */
+export const joined = (first: Service, ...others: Service[]): Service => ({
+  operations: Object.fromEntries([first, ...others].flatMap((part) => Object.entries(part.operations))),
+  resources: (action, input) =>
+    (others.find((part) => part.resources && action in part.operations) ?? first).resources?.(action, input),
+});
+
 export class AwsError extends Error {
   constructor(
     code: string,
@@ -75,6 +83,13 @@ export function notModelled(what: string): never {
   throw new NotModelled(what);
 }
 
+export const invalid = (message: string) => refuse('ValidationError', message);
+
+/** The query protocols send booleans as text. */
+export const isTrue = (flag: unknown) => flag === 'true';
+
+export const isoTime = (time: number) => new Date(time).toISOString();
+
 export const tagList = (tags: Tags) => Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
 
 export const tagMap = (list: readonly { Key?: string; Value?: string }[] = []): Tags =>
@@ -86,6 +101,11 @@ export const prefixed = (prefix: string, tags: Tags): Tags =>
 export const taggedResource = (resource: string, servicePrefix: string, tags: Tags = {}): Resource => ({
   resource,
   context: { ...prefixed('aws:ResourceTag', tags), ...prefixed(servicePrefix, tags) },
+});
+
+export const requestedTags = (tags: Tags): ConditionContext => ({
+  ...prefixed('aws:RequestTag', tags),
+  ...(Object.keys(tags).length > 0 && { 'aws:TagKeys': Object.keys(tags) }),
 });
 
 /** The query protocol sends numbers as text. */
@@ -104,6 +124,13 @@ export function page<T>(all: T[], keyOf: (item: T) => string, token: string | un
   return { items, next: rest.length > items.length ? `after:${last === undefined ? after : keyOf(last)}` : undefined };
 }
 
+/** For lists that only grow, and are shown newest first. */
+export function pageNewestFirst<T>(all: T[], token: string | undefined, size: number, view: View) {
+  const keyed = all.map((item, index) => ({ item, key: String(9e9 - index) }));
+  const { items, next } = page(keyed, ({ key }) => key, token, size, view);
+  return { items: items.map(({ item }) => item), next };
+}
+
 /** A value with its past, for stale reads and for checkers. */
 export class Timeline<T> {
   readonly changes: { readonly at: number; readonly value: T }[] = [];
@@ -117,6 +144,11 @@ export class Timeline<T> {
   set(value: T): void {
     this.now = value;
     this.changes.push({ at: Date.now(), value });
+  }
+
+  /** When the value that held at that time was set. */
+  changedAt(time: number): number {
+    return (this.changes.findLast((change) => change.at <= time) ?? this.changes[0])?.at ?? time;
   }
 
   asOf(time: number): T {

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import type { LifecycleAction } from './lifecycle';
+import type { LifecycleAction } from './hooks';
 import type { CloudEvent } from './events';
 import type { Faults, Latencies } from './faults';
 import type { Call } from './gateway';

@@ -103,7 +103,7 @@ test(
     cloud.scaleIn(instance);
     await cloud.until(() => instance.lifecycleState === 'Warmed:Terminating:Wait');
     const routes = events
-      .filter(({ detail }) => detail.Origin)
+      .filter(({ detail }) => detail.LifecycleHookName)
       .map(({ detail }) => [detail.Origin, detail.Destination]);
     expect(routes).toEqual([
       ['AutoScalingGroup', 'WarmPool'],

@@ -79,3 +79,27 @@ test(
     expect(found).toMatchObject({ ResourceTagMappingList: [{ ResourceARN: arn }], PaginationToken: '' });
   }),
 );
+
+test(
+  'a new target gets traffic once it is healthy, and a target group with no healthy target fails open',
+  inCloud(async ({ cloud, elbV2, elb }) => {
+    const group = cloud.addTargetGroup({ name: 'web', healthyAfterSeconds: 20 });
+    const classic = cloud.addClassic({ name: 'old' });
+    const [first, second] = [1, 2].map(() => cloud.addInstance({ machine: machine() }));
+    const health = async () =>
+      (await elbV2.describeTargetHealth({ TargetGroupArn: group.arn })).TargetHealthDescriptions![0].TargetHealth!
+        .State;
+    [first, second].forEach((instance) => group.register(instance));
+    expect([await health(), group.receivers()]).toEqual(['initial', []]);
+    await seconds(20);
+    group.unhealthy.add(first);
+    expect([await health(), group.receivers()]).toEqual(['unhealthy', [second]]);
+    group.unhealthy.add(second);
+    expect(group.receivers()).toEqual([first, second]);
+    expect((await elbV2.describeTargetGroups({})).TargetGroups).toMatchObject([
+      { TargetType: 'instance', Port: 80, IpAddressType: 'ipv4' },
+    ]);
+    await elb.registerInstancesWithLoadBalancer({ LoadBalancerName: 'old', Instances: [{ InstanceId: first.id }] });
+    expect(classic.receivers()).toEqual([first]);
+  }),
+);

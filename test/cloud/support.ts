@@ -45,3 +45,13 @@ export const inCloud = (body: (scene: Scene) => Promise<unknown>, options?: Loca
 
 export const refused = (call: Promise<unknown>, name: string, message = /./) =>
   expect(call).rejects.toMatchObject({ name, message: expect.stringMatching(message) });
+
+export const AutoScalingGroupName = 'web';
+
+/** A group that launches, with `count` instances in service. */
+export function launchingGroup(cloud: LocalCloud, count: number, options = {}) {
+  const group = cloud.addGroup({ name: AutoScalingGroupName, launch: () => machine(), launchMs: 30_000, ...options });
+  return { group, instances: Array.from({ length: count }, () => cloud.addInstance({ group, machine: machine() })) };
+}
+
+export const states = (group: any) => group.instances.map((instance: any) => instance.lifecycleState);
