@@ -51,8 +51,10 @@ function serviceParts(service: Service): Part[] {
   const supervisor = container ? 'docker' : service.service && 'systemd';
   const counter = activeWork.exit ? 'units' : activeWork.action ? 'answer' : 'connections';
   const isPattern = /[*?[]/.test(service.service ?? '');
-  // Reloading systemd takes time, which an app that is only ever stopped, and quickly, need not spend.
-  const holdsUnit = Boolean(stopAdmission.action ?? exitsWhenDrained ?? stop.timeoutSeconds >= SYSTEMD_STOP_SECONDS);
+  // Reloading systemd takes time, which an app that ends only by systemd's own stop, and quickly, need not spend.
+  const holdsUnit = Boolean(
+    stopAdmission.action ?? stop.action ?? exitsWhenDrained ?? stop.timeoutSeconds >= SYSTEMD_STOP_SECONDS,
+  );
   return [
     variables(
       {

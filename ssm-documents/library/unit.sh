@@ -79,7 +79,7 @@ exit_was_asked_for() {
 }
 
 app_has_left() {
-  [ -n "$exits_when_drained" ] && unit_is_dead && unit_is_undisturbed
+  [ "$unit_id" = none ] && exit_was_asked_for && unit_is_undisturbed
 }
 
 end_if_unit_is_dead() {

@@ -20,18 +20,25 @@ store_items() {
   [ "$answer" != "$noted_answer" ] || return 0
   noted_answer=$answer numbers=''
   for field in completed cancelled unknown; do
-    read_answer field "$field" || return 0
-    case $value in
-      '' | *[!0-9]* | 0?* | ????????????????*) return 0 ;;
-    esac
+    read_number "$field" || return 0
     numbers="$numbers$value "
   done
   completed=${numbers%% *} held=$count
-  if [ "$held" = '?' ]; then
+  if [ -z "$items_in_count" ] && read_number active; then
+    held=$value
+  elif [ "$held" = '?' ]; then
     held=0
     [ ! -e "$state/items$suffix" ] || read -r _ _ _ held <"$state/items$suffix"
   fi
   replace_file "$state/items$suffix" "$numbers$held"
+}
+
+# Only what the shell can add up.
+read_number() {
+  read_answer field "$1" || return 1
+  case $value in
+    '' | *[!0-9]* | 0?* | ????????????????*) return 1 ;;
+  esac
 }
 
 # The sum over all services. What an app held when it crashed or was killed is unknown.

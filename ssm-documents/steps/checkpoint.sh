@@ -1,10 +1,11 @@
 step_checkpoint() {
   begin_finishing "$checkpoint_ms"
-  if [ -n "$exits_when_drained" ]; then
-    read_unit
-    ! app_has_left || end_step skipped 'The app has finished its work and exited.'
+  skip_if_app_has_left
+  if ! checkpoint_action; then
+    failure=$problem
+    skip_if_app_has_left
+    end_step failed "$failure"
   fi
-  checkpoint_action || end_step failed "$problem"
   # What the app saved and gave back is no longer at stake.
   if [ -n "$items_kind" ]; then
     refresh_unit
@@ -12,4 +13,10 @@ step_checkpoint() {
     take_sample
   fi
   end_step ok
+}
+
+skip_if_app_has_left() {
+  [ -n "$exits_when_drained" ] || return 0
+  refresh_unit
+  ! app_has_left || end_step skipped 'The app has finished its work and exited.'
 }

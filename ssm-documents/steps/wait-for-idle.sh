@@ -18,7 +18,7 @@ step_wait_for_idle() {
     case $count in
       0 | '?')
         end_if_unit_is_dead
-        ! app_has_left || count=0 last_sample=$now:0
+        ! { unit_is_dead && app_has_left; } || count=0 last_sample=$now:0
         ;;
     esac
     if [ "$count:$settled:$closed" = 0:ok:yes ] && [ "$admission" != failed ] && runs_are_among "$sampled_unit_id"; then

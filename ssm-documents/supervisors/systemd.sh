@@ -11,7 +11,7 @@ on_units() {
 
 # systemd prints each unit's properties in an order of its own, and an empty line between units.
 systemd_read() {
-  load=''
+  load='' unit_pid=0 unit_run='' unit_result='' exit_kind='' exit_status=''
   while IFS='=' read -r property setting; do
     case $property in
       Id) unit_name=$setting ;;
@@ -39,7 +39,7 @@ systemd_note_unit() {
     *) live_units=$((live_units + 1)) ;;
   esac
   if [ "$unit_pid" != 0 ] || [ "$unit_state" = active ]; then
-    note_run "$unit_name" "$unit_pid" "${unit_run:-}"
+    note_run "$unit_name" "$unit_pid" "$unit_run"
     return
   fi
   # 143 is how a JVM or a shell says that it has ended on SIGTERM.

@@ -17,7 +17,12 @@ test('the JSON Schema and the key tables are current', () => {
 });
 
 test("asg-drain.yaml and the manual's examples are valid", () => {
-  const examples = [...read('docs/configuration.md').matchAll(/```yaml\n(.*?)```/gs)].map((match) => match[1]);
+  const examples = [
+    ...['configuration', 'workloads', 'recipes']
+      .map((page) => read(`docs/${page}.md`))
+      .join('')
+      .matchAll(/```yaml\n(.*?)```/gs),
+  ].map((match) => match[1]);
   expect(examples).not.toHaveLength(0);
   for (const text of [read('asg-drain.yaml'), ...examples]) {
     expect(verdicts(parse(text, { merge: true }))).toEqual({ editor: true, parser: true });

@@ -1,17 +1,21 @@
 // An app whose behaviour a test sets, through the environment and through /set/NAME?VALUE.
 const { createServer } = require('node:http');
+const https = require('node:https');
 
 const settings = { active: '0', drainStatus: '200', onTerm: '0', ...JSON.parse(process.env.SETTINGS ?? '{}') };
 const calls = [];
 const held = [];
 
-const server = createServer((request, response) => {
+let leaving = false;
+const leaveIfDone = () => leaving && settings.active === '0' && process.exit(Number(settings.onTerm));
+
+function handle(request, response) {
   const [path, query = ''] = request.url.split('?');
   const [, route, name] = path.split('/');
   switch (route) {
     case 'set':
       settings[name] = decodeURIComponent(query);
-      return response.end();
+      return response.end(leaveIfDone);
     case 'calls':
       return response.end(JSON.stringify(calls));
     case 'hold':
@@ -27,12 +31,30 @@ const server = createServer((request, response) => {
     case 'endless':
       return response.on('drain', () => response.write('0'.repeat(1e6))).write('0'.repeat(1e6));
   }
-  calls.push({ method: request.method, url: request.url, secondsLeft: request.headers['x-drain-seconds-left'] });
+  const {
+    authorization,
+    'x-consul-token': token = authorization,
+    'x-drain-seconds-left': secondsLeft,
+  } = request.headers;
+  calls.push({ method: request.method, url: request.url, secondsLeft, token, at: Date.now() });
   if (route === 'drain') response.statusCode = Number(settings.drainStatus);
-  if (route !== 'active' || settings.active !== 'hang') response.end(settings[route]);
-});
+  if (route !== 'active' || settings.active !== 'hang') response.end(settings[path.split('/').at(-1)]);
+}
+
+const server = createServer(handle);
 server.keepAliveTimeout = 60_000;
 
-process.on('SIGTERM', () => settings.onTerm === 'ignore' || process.exit(Number(settings.onTerm)));
+if (settings.leavesOn) {
+  process.on(settings.leavesOn, () => {
+    leaving = true;
+    leaveIfDone();
+  });
+}
+if (settings.onTerm !== 'die' && settings.leavesOn !== 'SIGTERM') {
+  process.on('SIGTERM', () => settings.onTerm === 'ignore' || process.exit(Number(settings.onTerm)));
+}
+process.on('SIGTSTP', () => calls.push({ url: 'SIGTSTP' }));
 process.on('SIGUSR2', () => process.exit(0));
+if (settings.socket) createServer(handle).listen(`${process.env.REHEARSAL_HOST}/${settings.socket}`);
+if (settings.tls) https.createServer(settings.tls, handle).listen(settings.tls.port, '127.0.0.1');
 server.listen(process.env.PORT, settings.address ?? '127.0.0.1');

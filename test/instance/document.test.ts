@@ -14,6 +14,21 @@ const full = workloadOf({
   flushLogs: { run: 'sync' },
 });
 
+const everything = workloadOf({
+  service: undefined,
+  port: undefined,
+  services: [
+    { preset: 'batch', service: 'a@*', port: 1, stallLimit: '1m', lastCall: { signal: 'HUP' } },
+    { container: 'b', activeWork: 'exit', afterStop: { run: 'true', user: 'app' } },
+    { port: 2, stop: { run: 'true' } },
+  ],
+  version: { get: '/version' },
+  flushLogs: { run: 'sync' },
+  consul: {},
+  fluentBit: {},
+  cloudWatchAgent: { files: ['/a'] },
+});
+
 test('has one step for each job, with a timeout that the agent accepts', () => {
   const { mainSteps } = renderDocument(full);
   expect(mainSteps.map(({ name }) => name)).toEqual(stepNames(full));
@@ -22,7 +37,7 @@ test('has one step for each job, with a timeout that the agent accepts', () => {
 });
 
 test('offers SSM nothing to replace but the orders', () => {
-  for (const workload of [full, workloadOf({})]) {
+  for (const workload of [full, everything, workloadOf({})]) {
     const placeholders = JSON.stringify(renderDocument(workload)).match(/\{\{.{0,10}/g);
     expect(new Set(placeholders)).toEqual(new Set(['{{ orders }}']));
   }
@@ -40,11 +55,9 @@ testWith('shellcheck')('every shell file passes shellcheck', async () => {
 });
 
 testWith('shellcheck')('a rendered document passes shellcheck, with no variable left unset', async () => {
-  for (const workload of [full, workloadOf({})]) {
-    const steps = renderDocument(workload).mainSteps.map(({ inputs }) => inputs.runCommand.join('\n'));
-    // Excluded: settings that this workload does not need, the quoted library, its path and actions called by name, which are meant so.
-    const args = ['--norc', '-f', 'gcc', '-e', 'SC2034,SC2016,SC1003,SC1090,SC2317', '-'];
-    const input = ['#!/bin/sh', renderLibrary(workload), ...steps].join('\n');
-    expect(spawnSync('shellcheck', args, { input, encoding: 'utf8' })).toMatchObject({ stdout: '', status: 0 });
-  }
+  const steps = renderDocument(everything).mainSteps.map(({ inputs }) => inputs.runCommand.join('\n'));
+  // Excluded: settings that this workload does not need, the quoted library, its path and actions called by name, which are meant so.
+  const args = ['--norc', '-f', 'gcc', '-e', 'SC2034,SC2016,SC1003,SC1090,SC2317', '-'];
+  const input = ['#!/bin/sh', renderLibrary(everything), ...steps].join('\n');
+  expect(spawnSync('shellcheck', args, { input, encoding: 'utf8' })).toMatchObject({ stdout: '', status: 0 });
 });

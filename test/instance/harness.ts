@@ -1,12 +1,12 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { get } from 'node:http';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseWorkloads } from '../../lambdas/core/config';
 import { PACKAGE_ROOT } from '../../lambdas/core/package-root';
-import { formatOrders, type Order, parseReport } from '../../lambdas/core/protocol';
+import { formatOrders, type Order, parseReport, type Report } from '../../lambdas/core/protocol';
 import { freePort, Host, type HostEvent, type UnitOptions, waitUntilListening } from '../../rehearsal/host';
 import { renderDocument } from '../../ssm-documents/render';
 
@@ -22,6 +22,11 @@ export const testWith = (program: string) => (has(program) ? test.concurrent : t
 /** An `edit` after which no drop-in can be written, so that the unit keeps its own settings. */
 export const withoutDropIns = (script: string) => script.replace('\n', '\nASG_DRAIN_UNIT_DIR=/dev/null\n');
 
+export const faultsOf = ({ steps }: Report) =>
+  steps
+    .filter(({ status }) => !['ok', 'skipped'].includes(status))
+    .map(({ name, status, detail }) => `${name} ${status}: ${detail}`);
+
 export const workloadOf = (settings: object) =>
   parseWorkloads({ workloads: { api: { service: 'api', port: 8080, ...settings } } })[0];
 
@@ -29,34 +34,59 @@ export async function until(condition: () => unknown) {
   while (!(await condition())) await sleep(20);
 }
 
-interface Setup {
-  workload?: object;
+interface AppSetup {
   app?: object;
   unit?: Partial<UnitOptions>;
+  /** The port by which the workload knows it. */
+  port?: number;
+}
+
+export interface Setup extends AppSetup {
+  workload?: object;
+  /** More apps, by their unit's name. */
+  others?: Record<string, AppSetup>;
+  ports?: Record<number, number>;
   /** Changes each step's script, to run it under another shell or environment. */
-  edit?: (script: string) => string;
+  edit?: (script: string, hostDirectory: string) => string;
 }
 
 export type Instance = Awaited<ReturnType<typeof start>>;
 
-async function start({ workload = ENDPOINTS, app = {}, unit, edit = (script) => script }: Setup) {
-  const document = renderDocument(workloadOf(workload));
-  const port = await freePort();
-  const events: HostEvent[] = [];
-  const env = { PORT: String(port), SETTINGS: JSON.stringify(app) };
-  const host = await Host.start({
-    instanceId: INSTANCE_ID,
-    units: [{ name: 'api', command: APP, env, ...unit }],
-    ports: { 8080: port },
-    shutdownGraceSeconds: 0.3,
-    onEvent: (event) => events.push(event),
-  });
+async function connect(host: Host, port: number) {
   const address = await waitUntilListening(host, port);
   const call = (path: string) =>
     new Promise<string>((resolve, reject) =>
       get({ host: address, port, path, agent: false }, (response) => resolve(text(response))).on('error', reject),
     );
   const calls = async (url: string) => JSON.parse(await call('/calls')).filter((each: any) => each.url === url);
+  return {
+    port,
+    call,
+    calls,
+    set: (name: string, value: string) => call(`/set/${name}?${encodeURIComponent(value)}`),
+    sampled: (times = 1, url = '/active') => until(async () => (await calls(url)).length >= times),
+  };
+}
+
+async function start({ workload = ENDPOINTS, others, ports = {}, edit = (script) => script, ...first }: Setup) {
+  const document = renderDocument(workloadOf(workload));
+  const apps = await Promise.all(
+    Object.entries({ api: { port: 8080, ...first }, ...others }).map(async ([name, { app = {}, unit, port }]) => {
+      const ownPort = await freePort();
+      const env = { PORT: String(ownPort), SETTINGS: JSON.stringify(app), ...unit?.env };
+      return { port, ownPort, unit: { name, command: APP, ...unit, env } };
+    }),
+  );
+  const events: HostEvent[] = [];
+  const host = await Host.start({
+    instanceId: INSTANCE_ID,
+    units: apps.map(({ unit }) => unit),
+    ports: { ...Object.fromEntries(apps.filter(({ port }) => port).map((app) => [app.port, app.ownPort])), ...ports },
+    shutdownGraceSeconds: 0.3,
+    onEvent: (event) => events.push(event),
+  });
+  const directory = dirname(host.stateDirectory);
+  const clients = await Promise.all(apps.map(({ ownPort }) => connect(host, ownPort)));
 
   /** Runs one command. The times of its order count from now. */
   async function drain(order: Partial<Order> = {}) {
@@ -67,7 +97,7 @@ async function start({ workload = ENDPOINTS, app = {}, unit, edit = (script) => 
     const orders = formatOrders([{ ...own, instanceId: 'i-0123456789abcdef', drain: 99 }, own]);
     const results = [];
     for (const { name, inputs } of document.mainSteps) {
-      const script = edit(inputs.runCommand.join('\n').replace('{{ orders }}', orders));
+      const script = edit(inputs.runCommand.join('\n').replace('{{ orders }}', orders), directory);
       results.push(await host.runStep({ name, script, timeoutSeconds: inputs.timeoutSeconds }));
     }
     const outputs = results.map(({ stdout }) => stdout);
@@ -84,15 +114,23 @@ async function start({ workload = ENDPOINTS, app = {}, unit, edit = (script) => 
   }
 
   return {
+    ...clients[0],
+    apps: Object.fromEntries(apps.map(({ unit }, index) => [unit.name, clients[index]])),
     host,
-    port,
+    directory,
     events,
     drain,
-    call,
-    calls,
-    set: (name: string, value: string) => call(`/set/${name}?${encodeURIComponent(value)}`),
-    sampled: async (times = 1) => until(async () => (await calls('/active')).length >= times),
+    /** Writes a file in the host's directory. One in bin/ is on the PATH of steps. */
+    write: (path: string, content: string) => {
+      mkdirSync(dirname(join(directory, path)), { recursive: true });
+      writeFileSync(join(directory, path), content, { mode: 0o700 });
+    },
     signals: () => events.flatMap((event) => (event.kind === 'signalled' ? [event.signal] : [])),
+    /** What happened to the units after their first start. */
+    history: () =>
+      events
+        .slice(apps.length)
+        .map((event) => `${event.unit} ${event.kind === 'signalled' ? event.signal : event.kind}`),
     marked: () => existsSync(join(host.stateDirectory, 'draining')),
     shell: (script: string, timeoutSeconds = 30) => host.runStep({ name: 'Test', script, timeoutSeconds }),
   };

@@ -102,3 +102,11 @@ test.concurrent.each(['SIGINT', 'SIGKILL'] as const)('leaves nothing when its pa
   await until(() => !existsSync(dirname(stateDirectory)));
   expect(isAlive(pid)).toBe(false);
 });
+
+test.concurrent(
+  "keeps a step's request from a port that is not the rehearsal's",
+  onInstance({ workload: { activeWork: { run: 'echo 0' } }, others: { stranger: {} } }, async ({ apps, shell }) => {
+    const { exitCode } = await shell(`curl -H 'X-Drain-Seconds-Left: 1' http://127.0.0.1:${apps.stranger.port}/drain`);
+    expect([exitCode, await apps.stranger.calls('/drain')]).toEqual([7, []]);
+  }),
+);

@@ -2,7 +2,9 @@
 import { z } from 'zod';
 import type { Workload } from '../workload';
 import { MAX_DEADLINE_SECONDS } from './budget';
+import { spellDuration } from './duration';
 import * as names from './names';
+import type { Problem } from './problems';
 import { stepKeys } from './step-keys';
 import { duration, wholeNumber, withoutUndefined } from './values';
 
@@ -92,4 +94,17 @@ export function resolveAgents(
       stateDirectory: cloudWatchAgent.stateDirectory ?? '/opt/aws/amazon-cloudwatch-agent/logs/state',
     },
   };
+}
+
+/** The last fifth of Fluent Bit's timeout is for its stop. */
+export function agentProblems({ fluentBit }: Workload): Problem[] {
+  if (!fluentBit || fluentBit.timeoutSeconds * 0.8 > fluentBit.settleSeconds) return [];
+  return [
+    {
+      path: ['fluentBit'],
+      message: `has no time left for a proof after its settle of ${spellDuration(fluentBit.settleSeconds)}`,
+      found: `a timeout of ${spellDuration(fluentBit.timeoutSeconds)}`,
+      fix: `Set its timeout to ${spellDuration(2 * fluentBit.settleSeconds)}.`,
+    },
+  ];
 }

@@ -1,5 +1,5 @@
 import type { Service, Workload } from '../workload';
-import { CONSUL_SETTLE_SECONDS, resolveAgents } from './agents';
+import { agentProblems, CONSUL_SETTLE_SECONDS, resolveAgents } from './agents';
 import { budgetProblems, FINISH_STEPS, planBudget, type StepName, type TimedStep, type Timing } from './budget';
 import { heartbeatProblems, planHeartbeats } from './heartbeats';
 import { PRESETS } from './presets';
@@ -81,5 +81,5 @@ export function resolveWorkload(
     cloudMapServices: [...new Set(settings.cloudMapServices)],
     versionTag: settings.versionTag ?? 'Version',
   });
-  return { workload, problems };
+  return { workload, problems: [...problems, ...agentProblems(workload)] };
 }
