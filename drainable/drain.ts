@@ -16,6 +16,8 @@ export type State = 'SERVING' | 'DRAINING' | 'STOPPED';
 export interface Status extends Counts {
   readonly state: State;
   readonly ready: boolean;
+  /** How often `noteProgress` has been called. */
+  readonly progress: number;
   /** When the wait for work ends, in milliseconds since the epoch, if the app was told. */
   readonly deadlineAt: number | null;
 }
@@ -31,6 +33,7 @@ export class Drain {
   readonly listening: Promise<number>;
   private state: State = 'SERVING';
   private ready = true;
+  private progress = 0;
   private deadlineAt = Infinity;
   private intakeClosed?: Promise<void>;
   private stopped?: Promise<Report>;
@@ -57,7 +60,7 @@ export class Drain {
 
   get status(): Status {
     const deadlineAt = this.deadlineAt === Infinity ? null : this.deadlineAt;
-    return { state: this.state, ready: this.ready, ...this.context.work.counts, deadlineAt };
+    return { state: this.state, ready: this.ready, ...this.context.work.counts, progress: this.progress, deadlineAt };
   }
 
   /** Gates and counts the requests of an http, https or http2 server, and answers its health checks. */
@@ -85,6 +88,11 @@ export class Drain {
     } finally {
       end();
     }
+  }
+
+  /** Shows a workload's `stallLimit` that a long job is still moving. */
+  noteProgress(): void {
+    this.progress++;
   }
 
   /** Anything long-lived that emits `close`: it gets its hint when the drain begins, and is closed at the bound. */

@@ -1,5 +1,5 @@
 import type { AutoScalingClient } from '@aws-sdk/client-auto-scaling';
-import type { Context } from './context';
+import { whenAborted, type Context } from './context';
 
 export interface ProtectionOptions {
   readonly instanceId: string;
@@ -25,6 +25,7 @@ export class Protection {
   ) {
     if (!/^i-[0-9a-f]+$/.test(options.instanceId))
       throw new TypeError("protection needs this instance's id as instanceId, such as i-0123456789abcdef0.");
+    whenAborted(context.draining, () => clearTimeout(this.retry));
     // An earlier run may have been killed while it held the protection.
     void this.release();
   }

@@ -11,6 +11,8 @@ const STEP_MS = 100;
 
 if (!QUEUE_URL || !STORE) throw new Error('Set QUEUE_URL, and STORE to a folder that all workers share.');
 
+const drain = drainable();
+
 function note(event, id, step) {
   const line = JSON.stringify({ event, id, step, instanceId: INSTANCE_ID, at: Date.now() });
   if (LEDGER) appendFileSync(LEDGER, `${line}\n`);
@@ -39,11 +41,12 @@ async function handle(message, signal) {
       throw signal.reason;
     }
     await sleep(STEP_MS);
+    drain.noteProgress();
   }
   if (record.commit({ key, steps })) note('done', key, step);
 }
 
-drainable().consume(
+drain.consume(
   {
     queueUrl: QUEUE_URL,
     concurrency: Number(CONCURRENCY),

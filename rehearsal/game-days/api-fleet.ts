@@ -8,11 +8,10 @@ const PORT = 8080;
 
 export const API: WorkloadProps = {
   service: 'api',
-  port: CONTROL_PORT,
+  port: PORT,
+  drainable: true,
   deadline: '40s',
   settle: SHORT_SETTLE,
-  stopAdmission: { post: '/drain' },
-  activeWork: { get: '/status', field: 'active' },
 };
 
 /** The example API behind a load balancer. */

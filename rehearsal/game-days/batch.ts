@@ -35,9 +35,10 @@ export const batch: GameDay = {
   workloads: {
     batch: {
       ...WORKER,
+      preset: 'batch',
       deadline: `${DEADLINE_SECONDS}s`,
       heartbeatTimeout: '30s',
-      checkpoint: { post: '/checkpoint', timeout: '3s' },
+      checkpoint: { timeout: '3s' },
       stop: { timeout: '3s' },
     },
   },

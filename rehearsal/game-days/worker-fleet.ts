@@ -11,14 +11,7 @@ const STEPS_PER_SECOND = 10;
 /** For a busy computer. A job that is not done by then is lost. */
 const SLACK_SECONDS = 15;
 
-export const WORKER: WorkloadProps = {
-  service: 'worker',
-  port: CONTROL_PORT,
-  deadline: '60s',
-  stopAdmission: { post: '/drain' },
-  activeWork: { get: '/status', field: 'active' },
-  checkpoint: { post: '/checkpoint' },
-};
+export const WORKER: WorkloadProps = { preset: 'queue-worker', service: 'worker', port: CONTROL_PORT, deadline: '60s' };
 
 /** Nothing of the user's own AWS settings may lead a worker to a real account. */
 const awsEnvironment = (endpoint: string) => ({

@@ -83,10 +83,15 @@ export class Stage extends EventEmitter<Notices> {
     const controlPort = namedPort && namedControlPort === namedPort ? port : await freePort();
     const env = { PORT: String(port), ASG_DRAIN_CONTROL_PORT: String(controlPort), HOST: '127.0.0.1' };
     const events: HostEvent[] = [];
+    let hasYielded = false;
     const machine: Machine = {
       runStep: async (step) => {
-        this.emit('step', step.name, instance.id);
-        return (await starting).runStep(step);
+        // Once a command's slice has ended, the rest of its steps do nothing.
+        if (step.name === 'Prepare') hasYielded = false;
+        if (!hasYielded) this.emit('step', step.name, instance.id);
+        const result = await (await starting).runStep(step);
+        hasYielded ||= /^\d+ step \S+ waiting /m.test(result.stdout);
+        return result;
       },
       shutDown: async () => (await starting).shutDown(),
     };

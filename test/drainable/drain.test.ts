@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { drainable, NotAdmitted } from '../../drainable';
+import { readConfigFile } from '../../infra/config-file';
 import { ROOT, eventually, gate, inProcess, launch, send } from './support';
 
 const never = () => new Promise(() => {});
@@ -101,6 +102,11 @@ test.each([
   drain.job(run).catch(() => {});
   expect(await control.post('/checkpoint', 0)).toMatchObject({ code: 500, unknown: 1 });
   expect(await drain.stop()).toMatchObject({ clean: false, unknown: 1 });
+});
+
+test.each(['api', 'worker'])("the %s example's workloads call the default control port", (name) => {
+  const { workloads } = readConfigFile(`${ROOT}/examples/${name}/asg-drain.yaml`);
+  expect(workloads[0].stopAdmission.action).toMatchObject({ kind: 'post', path: '/drain', port: 9901 });
 });
 
 describe('a real process', () => {

@@ -161,6 +161,7 @@ test.concurrent('each job takes effect once when the example worker is killed in
   queue.send(JSON.stringify({ key: 'short', steps: 1 }));
   const first = await worker();
   await eventually(() => noted('done').length === 1);
+  expect((await first.control.status()).progress).toBeGreaterThan(0);
   first.child.kill('SIGKILL');
   await first.exited;
   cloud.faults = {};

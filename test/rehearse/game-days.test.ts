@@ -16,7 +16,7 @@ test.concurrent('a batch job checkpoints at its deadline, and resumes on another
     jobs: { done: 1, lost: 0, duplicated: 0 },
     drains: [{ outcome: 'deadline', result: 'CONTINUE', heartbeats: 1 }],
   });
-  const [, resumedOn, step] = /(i-\w+).* job-1 at step (\d+)/.exec(stderr.match(/.*takes up.*/g).at(-1));
+  const [, resumedOn, step] = /(i-\S+).* job-1 at step (\d+)/.exec(stderr.match(/.*takes up.*/g).at(-1));
   expect(json.drains[0].instanceId).not.toContain(resumedOn.slice(-4));
   expect(Number(step)).toBeGreaterThan(0);
   expect(code).toBe(0);
