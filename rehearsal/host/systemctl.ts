@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import { createServer, type Server } from 'node:http';
 import { constants } from 'node:os';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { parseArgs } from 'node:util';
 import { readDropIns } from './drop-ins';
@@ -51,6 +53,7 @@ async function systemctl(units: readonly Unit[], unitDirectory: string, args: st
   }
   if (patterns.length === 0) return [1, `A rehearsal does not support systemctl ${verb} without a unit.`];
   const act = async (name: string): Promise<Reply> => {
+    if (verb === 'start' && name.endsWith('.target') && existsSync(join(unitDirectory, name))) return [0];
     const triggered = units.find(({ options }) => options.triggeredBy === name);
     if (verb !== 'stop' || !triggered) {
       return actOn(

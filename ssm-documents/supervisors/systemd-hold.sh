@@ -1,11 +1,30 @@
+unit_directory=${ASG_DRAIN_UNIT_DIR:-/run/systemd/system}
+
 # Until the next boot, systemd neither restarts the app nor cuts its stop short.
 systemd_hold() {
   stop_triggers
-  printf %s "$running_units" | while IFS= read -r unit_name; do
-    drop_ins=${ASG_DRAIN_UNIT_DIR:-/run/systemd/system}/$unit_name.d
-    umask 022
-    # Drop-ins apply in the order of their names.
-    mkdir -p "$drop_ins" &&
-      printf '[Service]\nRestart=no\nTimeoutStopSec=%s\n' "$deadline_seconds" >"$drop_ins/zz-asg-drain.conf" || exit 1
-  done && timeout 15 systemctl daemon-reload 9>&-
+  keeper=asg-drain$suffix.target
+  (umask 022 && IFS=$newline && write_drop_ins && write_keeper) &&
+    timeout 15 systemctl daemon-reload 9>&- &&
+    timeout 5 systemctl start -- "$keeper" 9>&-
+}
+
+# Drop-ins apply in the order of their names.
+write_drop_ins() {
+  for unit_name in $running_units; do
+    mkdir -p "$unit_directory/$unit_name.d" &&
+      printf '[Service]\nRestart=no\nTimeoutStopSec=%s\n' "$deadline_seconds" \
+        >"$unit_directory/$unit_name.d/zz-asg-drain.conf" || return
+  done
+}
+
+# systemd forgets how a unit ended unless an active one refers to it, and nothing may refer to one that is not enabled.
+write_keeper() {
+  mkdir -p "$unit_directory" || return
+  {
+    printf '[Unit]\nDescription=Keeps the results of drained units\nDefaultDependencies=no\n'
+    for unit_name in $running_units; do
+      printf 'Before=%s\n' "$unit_name"
+    done
+  } >"$unit_directory/$keeper"
 }
