@@ -33,6 +33,16 @@ function sample({ app, samples }: Run): number | null {
   return app.activeWork;
 }
 
+/** An app that was told to drain exits when its work ends. Until then it counts as busy. */
+function exitAsProof({ app, order }: Run): number {
+  const finishes = app.refusingSince !== undefined && app.quirk !== 'ignores-sigterm' && order.mode !== 'watch';
+  if (finishes && app.isRunning && Date.now() >= app.busyUntil) {
+    app.signalledAt = Date.now();
+    app.end('clean');
+  }
+  return 1;
+}
+
 const finishing =
   (step: (run: Run) => Progress) =>
   (run: Run): Progress => {
@@ -65,8 +75,13 @@ export const STEPS: Record<string, (run: Run) => Progress> = {
 
   WaitForIdle(run) {
     const { app, order, earlier, startedAt } = run;
-    const count = sample(run);
+    const { activeWork, stallLimitSeconds = Infinity } = run.workload;
+    const count = activeWork.exit ? exitAsProof(run) : sample(run);
+    if (app.ended?.how === 'clean') return earlier.get('Settle') === 'ok' ? ok : { status: 'expired' };
     if (!app.isRunning) return CRASHED;
+    // A modelled app's count never changes until its work ends.
+    const stalledAt = count === null ? Infinity : startedAt + stallLimitSeconds * 1000;
+    if (count && Date.now() >= stalledAt) return { status: 'expired', detail: 'The work made no progress.' };
     if (earlier.get('StopAdmission') === 'failed') return count ? { status: 'expired' } : failed('Admission is open.');
     if (count === 0 && earlier.get('Settle') === 'ok') return ok;
     if (Date.now() >= order.workUntil) {
@@ -75,12 +90,13 @@ export const STEPS: Record<string, (run: Run) => Progress> = {
         : { status: 'expired', detail: `Active work is still ${count}.` };
     }
     const noticedAt = startedAt + Math.ceil((app.changesAt - startedAt) / SAMPLE_MS) * SAMPLE_MS;
-    return { until: Math.min(noticedAt, order.workUntil) };
+    return { until: Math.min(noticedAt, order.workUntil, stalledAt) };
   },
 
   Checkpoint: finishing(() => ok),
 
   Stop: finishing(({ app, workload, order, startedAt }) => {
+    if (app.ended?.how === 'clean' && workload.activeWork.exit) return ok;
     if (!app.isRunning) return failed('The app was not running.');
     app.signalledAt ??= Date.now();
     const exitsAt = app.quirk === 'ignores-sigterm' ? Infinity : Math.max(app.signalledAt + app.stopMs, app.busyUntil);

@@ -44,7 +44,9 @@ export async function gather(scene: Scene, story: Pick<Evidence, 'calmAt' | 'inc
         const isRelease = index > 0;
         const willReturn =
           instance.lifecycleStates.asOf(action.openedAt) === 'Warmed:Pending:Wait' || record?.mode === 'watch';
-        const timeUpAt = action.openedAt + (isRelease ? 0 : workload.budget.workSeconds * 1000);
+        const timeUpAt =
+          action.openedAt +
+          (isRelease ? 0 : Math.min(workload.budget.workSeconds, workload.stallLimitSeconds ?? Infinity) * 1000);
         return { instance, action, record, workload, isRelease, willReturn, timeUpAt };
       }),
   );

@@ -73,7 +73,9 @@ export const INCIDENTS: Record<string, (scene: Scene, dice: Dice) => unknown> = 
 const STACK_CHANGES = ['deploy', 'destroy'];
 
 export function drawIncidents(dice: Dice): string[] {
-  const drawn = Object.keys(INCIDENTS).filter((name) => dice.chance(/abort|replay|takeOver|Retention/.test(name) ? 0.12 : 0.04));
+  const drawn = Object.keys(INCIDENTS).filter((name) =>
+    dice.chance(/abort|replay|takeOver|Retention/.test(name) ? 0.12 : 0.04),
+  );
   return drawn.filter(
     (name) => !STACK_CHANGES.includes(name) || name === drawn.find((one) => STACK_CHANGES.includes(one)),
   );

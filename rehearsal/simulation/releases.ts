@@ -6,18 +6,25 @@ import { Dice } from './dice';
 export const RELEASES = 12;
 export const WORKLOAD_NAMES = ['a', 'b', 'c', 'd', 'e', 'f'];
 
+export const CLOUD_MAP_SERVICE = 'srv-app';
+
 const releases = new Map<number, Release>();
 
 function drawWorkload(dice: Dice): WorkloadProps {
   const deadline = dice.pick([30, 45, 60, 60, 90, 120, 200, 400]);
+  const preset = dice.pick(['http', 'http', 'spring-boot', 'queue-worker', 'batch'] as const);
+  const hasEndpoints = preset === 'http' || preset === 'spring-boot' || dice.chance(0.5);
   return {
+    preset,
     service: 'app',
-    port: 8080,
+    port: hasEndpoints ? 8080 : undefined,
+    stallLimit: dice.sometimes(preset === 'batch' && hasEndpoints ? 0.5 : 0, () => '15s'),
+    cloudMapServices: dice.sometimes(0.15, () => [CLOUD_MAP_SERVICE]),
     deadline: `${deadline}s`,
     defaultResult: dice.pick(['continue', 'abandon', 'retain'] as const),
     heartbeatTimeout: dice.sometimes(0.3, () => dice.pick(['40s', '80s', '150s'])),
     settle: dice.sometimes(0.6, () => `${dice.between(0, 10)}s`),
-    stopAdmission: dice.sometimes(0.7, () => ({ post: '/drain' })),
+    stopAdmission: dice.sometimes(hasEndpoints ? 0.7 : 0, () => ({ post: '/drain' })),
     checkpoint: dice.sometimes(0.2, () => ({ run: 'save' })),
     flushLogs: dice.sometimes(0.2, () => ({ run: 'flush' })),
   };

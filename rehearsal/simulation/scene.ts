@@ -7,7 +7,7 @@ import type { Deployment } from '../deployment';
 import { ModelApp, QUIRKS } from '../model/app';
 import { Fleet, type ModelInstance, type Release } from '../model/fleet';
 import type { Dice } from './dice';
-import { RELEASES, release } from './releases';
+import { CLOUD_MAP_SERVICE, RELEASES, release } from './releases';
 
 export const OTHER_HOOK = 'someone-else';
 
@@ -29,9 +29,10 @@ export async function drawScene(cloud: LocalCloud, dice: Dice): Promise<Scene> {
   const [first, nextRelease] = [0, 1].map(() => release(dice.between(0, RELEASES - 1))) as [Release, Release];
   const workload = dice.pick(first.workloads);
   const tags = { [WORKLOAD_TAG]: workload.name };
-  const settles = [first, nextRelease].flatMap(({ workloads }) =>
-    workloads.filter(({ name }) => name === workload.name).map(({ settleSeconds }) => settleSeconds),
+  const variants = [first, nextRelease].flatMap(({ workloads }) =>
+    workloads.filter(({ name }) => name === workload.name),
   );
+  const settles = variants.map(({ settleSeconds }) => settleSeconds);
 
   function drawBalancer(name: string, tagged: boolean): Balancer {
     const kind = dice.pick(['application', 'application', 'application', 'network', 'classic'] as const);
@@ -64,7 +65,11 @@ export async function drawScene(cloud: LocalCloud, dice: Dice): Promise<Scene> {
 
   const fleet = new Fleet(cloud);
   const leavers = Array.from({ length: dice.pick([1, 1, 1, 1, 1, 2]) }, () => {
-    const app = new ModelApp(dice.sometimes(0.15, () => dice.pick(QUIRKS)));
+    // Where the exit is the proof, nothing is asked that could be answered with nonsense.
+    const quirks = QUIRKS.filter(
+      (quirk) => quirk !== 'answers-nonsense' || !variants.some(({ activeWork }) => activeWork.exit),
+    );
+    const app = new ModelApp(dice.sometimes(0.15, () => dice.pick(quirks)));
     app.stopMs = dice.pick([0, 200, 2000]);
     const agent = dice.sometimes(0.06, () => dice.pick(['offline', 'unregistered', 'stuck'] as const));
     const platform = dice.sometimes(0.01, () => 'Windows' as const);
@@ -72,6 +77,10 @@ export async function drawScene(cloud: LocalCloud, dice: Dice): Promise<Scene> {
   });
   const bystanders = [group, cloud.addGroup({ name: 'stranger' })].map((own) => fleet.add({ group: own }));
   for (const instance of [...leavers, ...bystanders]) tagged?.register(instance);
+  if (variants.every(({ cloudMapServices }) => cloudMapServices.length > 0)) {
+    const service = cloud.cloudMap.addService(CLOUD_MAP_SERVICE, Math.min(...settles.map((seconds) => seconds ?? 10)));
+    for (const instance of [...leavers, ...bystanders]) cloud.cloudMap.register(service, instance);
+  }
   return {
     cloud,
     fleet,

@@ -8,8 +8,8 @@ import { ENDPOINTS, INSTANCE_ID, onInstance, workloadOf } from '../instance/harn
 const settings = { ...ENDPOINTS, checkpoint: { run: 'true' }, stop: { timeout: '1s' } };
 const soon = { workUntil: 1500 };
 
-async function modelled(quirk, workMs, { mode = 'stop', ...times }) {
-  const workload = workloadOf(settings);
+async function modelled(quirk, workMs, { mode = 'stop', ...times }, written: object = settings) {
+  const workload = workloadOf(written);
   const machine = Object.assign(new ModelMachine(new ModelApp(quirk).workFor(workMs), () => workload), {
     instanceId: INSTANCE_ID,
   });
@@ -44,6 +44,19 @@ test.concurrent.each([
 ])('the model and the shell agree on an app that is %s', (_, app, quirk, workMs, order: any) =>
   onInstance({ workload: settings, app }, async ({ drain }) => {
     const [real, model] = await Promise.all([drain(order), modelled(quirk, workMs, order)]);
+    expect(gist(model)).toEqual(gist(real));
+  })(),
+);
+
+const worker = { preset: 'queue-worker', port: undefined, stop: { timeout: '1s' } };
+
+test.concurrent.each([
+  ['exits when told', worker, {}, undefined, {}],
+  ['never exits', worker, { onTerm: 'ignore' }, 'ignores-sigterm', soon],
+  ['makes no progress', { ...settings, stallLimit: '1s' }, { active: '1' }, undefined, {}],
+])('the model and the shell agree on a worker that %s', (_, written, app: any, quirk, order) =>
+  onInstance({ workload: written, app }, async ({ drain }) => {
+    const [real, model] = await Promise.all([drain(order), modelled(quirk, app.active ? 1500 : 0, order, written)]);
     expect(gist(model)).toEqual(gist(real));
   })(),
 );

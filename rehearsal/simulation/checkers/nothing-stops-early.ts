@@ -19,7 +19,7 @@ function lastTrafficAt({ cloud }: Evidence, { instance }: Departure): number {
       .filter((target) => target.instance === instance)
       .map(({ deregisteredAt = Infinity }) => deregisteredAt + lateTrafficSeconds * 1000),
   );
-  return Math.max(0, ...ends);
+  return Math.max(cloud.cloudMap.cachedUntil(instance), ...ends);
 }
 
 export const nothingStopsEarly: Checker = function* (evidence) {
