@@ -9,10 +9,11 @@ import { describeWith } from './support/tools';
 /** CDK repeats in DependsOn what a reference already implies. */
 const REDUNDANT_DEPENDS_ON = 'W3005';
 
-const EVERY_KEY = {
+const ONE_SERVICE = {
   preset: 'http',
   service: 'api',
   port: 8080,
+  drainable: 9902,
   deadline: '3h',
   defaultResult: 'retain',
   heartbeatTimeout: '1h',
@@ -20,14 +21,34 @@ const EVERY_KEY = {
   settle: '45s',
   targetGroups: ['arn:aws:elasticloadbalancing:us-east-1:123456789012:targetgroup/web/0123456789abcdef'],
   classicLoadBalancers: ['web'],
+  cloudMapServices: ['srv-0123456789abcdef'],
   versionTag: 'Release',
   version: { get: '/info', field: 'build.version' },
   markDraining: { signal: 'USR1' },
-  stopAdmission: { post: '/drain' },
+  stopAdmission: { post: '/drain', https: true, headerFiles: { Authorization: '/etc/api/token' } },
   activeWork: { get: '/metrics', metric: 'in_flight{handler="api"}' },
-  checkpoint: { run: 'cp "${STATE}" /var/backups/', timeout: '1m' },
+  exitsWhenDrained: true,
+  stallLimit: '20m',
+  lastCall: { post: '/last-call', before: '5m' },
+  items: { get: '/items', socket: '/run/api.sock' },
+  checkpoint: { run: 'cp "${STATE}" /var/backups/', user: 'api', timeout: '1m' },
   stop: { timeout: '45s' },
+  afterStop: { run: 'api unregister' },
   flushLogs: { run: 'journalctl --sync' },
+  consul: { tokenFile: '/etc/consul.d/token' },
+  fluentBit: {},
+  cloudWatchAgent: { files: ['/var/log/api/*.log'] },
+};
+
+/** With the keys that cannot stand beside those above. */
+const OTHER_WORKLOADS = {
+  docker: { container: 'api', activeWork: 'exit', preset: 'queue-worker' },
+  several: {
+    services: [
+      { service: 'nginx', port: 80 },
+      { preset: 'batch', service: 'worker@*' },
+    ],
+  },
 };
 
 async function synthesize(...args: string[]) {
@@ -53,8 +74,10 @@ describeWith(['cfnLint'], 'cfn-lint', ({ cfnLint }) => {
   });
 
   test('finds nothing with every key set, and enough workloads for nested stacks', async () => {
-    expect(Object.keys(EVERY_KEY).sort()).toEqual(Object.keys(workloadSchema.shape).sort());
-    const workloads = Object.fromEntries(Array.from({ length: 20 }, (_, index) => [`api-${index}`, EVERY_KEY]));
+    const copies = Array.from({ length: 20 }, (_, index) => [`api-${index}`, ONE_SERVICE] as const);
+    const workloads = { ...Object.fromEntries(copies), ...OTHER_WORKLOADS };
+    const keys = Object.values(workloads).flatMap((workload) => Object.keys(workload));
+    expect(new Set(keys)).toEqual(new Set(Object.keys(workloadSchema.shape)));
     const folder = folderWith({ 'many.yaml': JSON.stringify({ workloads }) });
     const templates = await synthesize('--context', `config=${join(folder, 'many.yaml')}`);
     expect(templates.length).toBeGreaterThan(1);

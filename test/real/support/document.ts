@@ -17,13 +17,17 @@ export async function runDocument(
   const orders = formatOrders([{ instanceId: INSTANCE_ID, drain: now, fence: 1, mode, ...times }]);
   const variables = { AWS_SSM_INSTANCE_ID: INSTANCE_ID };
   const outputs = [];
+  let printed = '';
   for (const { inputs } of renderDocument(workloadOf(workload)).mainSteps) {
     const script = inputs.runCommand.join('\n').replace('{{ orders }}', orders);
-    outputs.push((await systemd.shell(script, { timeoutSeconds: inputs.timeoutSeconds, variables })).stdout);
+    const { stdout, stderr } = await systemd.shell(script, { timeoutSeconds: inputs.timeoutSeconds, variables });
+    outputs.push(stdout);
+    printed += stdout + stderr;
   }
   const report = parseReport(now, outputs);
   return {
     ...report,
+    printed,
     step: Object.fromEntries(report.steps.map((step) => [step.name, step])),
     status: Object.fromEntries(report.steps.map((step) => [step.name, step.status])),
   };

@@ -1,7 +1,7 @@
 /** Ways to get a program into .cache/, which leave the machine's own packages and services as they are. */
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PACKAGE_ROOT } from '../../../lambdas/core/package-root';
 import { quote } from '../../../ssm-documents/shell-text';
@@ -24,10 +24,10 @@ export function onPath(program: string): string | undefined {
   return spawnSync('sh', ['-c', search], { encoding: 'utf8' }).stdout.trim() || undefined;
 }
 
-/** A folder that `fill` fills once for each `recipe`. An install that was cut short starts again. */
-export function cached(name: string, recipe: string[], fill: (folder: string) => void): string {
+/** A folder that `fill` fills once for each `recipe` and `sources`. An install that was cut short starts again. */
+function cached(name: string, recipe: string[], fill: (folder: string) => void, sources: string[] = []): string {
   // What is installed holds its own path, so a checkout that has moved needs another folder.
-  const digest = createHash('sha256').update([CACHE, process.arch, ...recipe].join('\n'));
+  const digest = createHash('sha256').update([CACHE, process.arch, ...recipe, ...sources].join('\n'));
   const folder = join(CACHE, `${name}-${digest.digest('hex').slice(0, 8)}`);
   const marker = join(folder, '.complete');
   if (!existsSync(marker)) {
@@ -40,6 +40,12 @@ export function cached(name: string, recipe: string[], fill: (folder: string) =>
   return folder;
 }
 
+export function installed(program: string): string {
+  const path = onPath(program);
+  if (!path) throw new Unavailable('it is not installed');
+  return path;
+}
+
 /** A program of a virtual environment that holds these requirements. */
 export function fromPython(program: string, requirements: string[]): string {
   const environment = cached('python', requirements, (folder) => {
@@ -47,6 +53,35 @@ export function fromPython(program: string, requirements: string[]): string {
     attempt(join(folder, 'bin/pip'), ['install', '--disable-pip-version-check', ...requirements]);
   });
   return join(environment, 'bin', program);
+}
+
+/** The program on PATH, or else that of a conda-forge package. */
+export function fromCondaForge(program: string): string {
+  return onPath(program) ?? join(cached(program, [program], create), 'env/bin', program);
+
+  function create(folder: string) {
+    const places = ['--root-prefix', join(folder, 'root'), '--prefix', join(folder, 'env')];
+    attempt('micromamba', ['create', '--yes', ...places, '--override-channels', '--channel', 'conda-forge', program]);
+  }
+}
+
+/** The jar of a Maven project, built from a copy. A project that does not compile fails the check. */
+export function fromMaven(project: string, jar: string, flags: string[] = []): string {
+  const inputs = ['pom.xml', 'src'];
+  const files = attempt('find', [...inputs, '-type', 'f'], project)
+    .trim()
+    .split('\n')
+    .sort();
+  const sources = files.map((file) => readFileSync(join(project, file), 'utf8'));
+  return join(cached('maven', [jar, ...flags], build, sources), 'target', jar);
+
+  function build(folder: string) {
+    if (!onPath('mvn')) throw new Unavailable('Maven is not installed');
+    for (const input of inputs) cpSync(join(project, input), join(folder, input), { recursive: true });
+    const args = ['--batch-mode', '--quiet', `-Dmaven.repo.local=${join(CACHE, 'm2')}`, ...flags, 'package'];
+    const { status, stdout } = spawnSync('mvn', args, { cwd: folder, encoding: 'utf8', timeout: INSTALL_TIMEOUT_MS });
+    if (status !== 0) throw new Error(`mvn ${args.join(' ')} failed:\n${stdout}`);
+  }
 }
 
 /** The program on PATH, or else that of a Debian package, unpacked with whatever it needs and the machine lacks. */

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { quote } from '../../../ssm-documents/shell-text';
 import { until } from '../../instance/harness';
 import { attempt, onPath, Unavailable } from './install';
@@ -28,6 +29,8 @@ export type Systemd = Awaited<ReturnType<typeof boot>>;
 /** Every tool is on the PATH of what runs there. */
 type Tools = { systemd: string } & Record<string, string>;
 
+type Settings = Record<string, string | number>;
+
 async function boot({ systemd, ...programs }: Tools, folder: string, cgroup: string) {
   const [units, bin, empty] = ['units', 'bin', 'empty'].map((name) => join(folder, name));
   for (const each of [units, bin, empty]) fs.mkdirSync(each);
@@ -39,7 +42,8 @@ async function boot({ systemd, ...programs }: Tools, folder: string, cgroup: str
     PATH: `${bin}:${process.env.PATH}`,
     HOME: folder,
     XDG_RUNTIME_DIR: '/run/user/0',
-    SYSTEMD_UNIT_PATH: units,
+    // A drain writes its drop-ins where the system's manager would read them.
+    SYSTEMD_UNIT_PATH: `${units}:/run/systemd/system`,
     SYSTEMD_GENERATOR_PATH: empty,
     SYSTEMD_ENVIRONMENT_GENERATOR_PATH: empty,
     SYSTEMD_LOG_TARGET: 'console',
@@ -47,8 +51,8 @@ async function boot({ systemd, ...programs }: Tools, folder: string, cgroup: str
 
   const keeper = spawn('sh', [join(__dirname, 'systemd.sh'), cgroup, systemd], { env });
   const ended = once(keeper, 'exit');
-  let log = '';
-  keeper.stderr.on('data', (text) => (log += text));
+  let managerLog = '';
+  keeper.stderr.on('data', (text) => (managerLog += text));
   const shutDown = async () => {
     keeper.stdin.end();
     await ended;
@@ -62,8 +66,18 @@ async function boot({ systemd, ...programs }: Tools, folder: string, cgroup: str
   await until(async () => {
     if (keeper.exitCode === null && Date.now() < giveUpAt) return systemctl('show', '-p', 'Version').catch(() => false);
     await shutDown();
-    throw new Error(`systemd did not start:\n${log}`);
+    throw new Error(`systemd did not start:\n${managerLog}`);
   });
+
+  const logOf = (name: string) => join(folder, `${name}.log`);
+  const log = (name: string) => fs.readFileSync(logOf(name), 'utf8');
+  const show = async (unit: string, property: string) =>
+    (await systemctl('show', '--value', '-p', property, unit)).trim();
+  async function writeUnit(file: string, section: string, settings: Settings) {
+    const lines = Object.entries(settings).map((pair) => pair.join('='));
+    fs.writeFileSync(join(units, file), ['[Unit]', 'DefaultDependencies=no', `[${section}]`, ...lines, ''].join('\n'));
+    await systemctl('daemon-reload');
+  }
 
   return {
     folder,
@@ -74,16 +88,30 @@ async function boot({ systemd, ...programs }: Tools, folder: string, cgroup: str
     shell: (script: string, { timeoutSeconds = 30, variables = {} } = {}) =>
       run('nsenter', [...enter, 'sh', '-c', script], { env: { ...env, ...variables }, timeout: timeoutSeconds * 1000 }),
 
+    writeUnit,
+
     /** Writes a unit with this [Service] section, and starts it. */
-    async startUnit(name: string, service: Record<string, string | number>) {
-      const settings = Object.entries({ StandardOutput: `append:${join(folder, `${name}.log`)}`, ...service });
-      const lines = ['[Unit]', 'DefaultDependencies=no', '[Service]', ...settings.map((pair) => pair.join('='))];
-      fs.writeFileSync(join(units, `${name}.service`), `${lines.join('\n')}\n`);
-      await systemctl('daemon-reload');
+    async startUnit(name: string, service: Settings) {
+      await writeUnit(`${name}.service`, 'Service', { StandardOutput: `append:${logOf(name)}`, ...service });
       await systemctl('start', name);
     },
 
-    show: async (unit: string, property: string) => (await systemctl('show', '--value', '-p', property, unit)).trim(),
+    /** As `systemctl enable` does. systemd forgets a clean exit of a unit that nothing refers to. */
+    async enable(name: string) {
+      fs.appendFileSync(join(units, 'default.target'), `Wants=${name}.service\n`);
+      await systemctl('daemon-reload');
+    },
+
+    log,
+    show,
+
+    /** Waits for a unit of `startUnit` to write this, and fails with its log if it ends first. */
+    untilLogged: (name: string, text: string) =>
+      until(async () => {
+        if (fs.existsSync(logOf(name)) && log(name).includes(text)) return true;
+        if ((await show(name, 'ActiveState')) !== 'active') throw new Error(`${name} ended:\n${log(name)}`);
+        await sleep(200);
+      }),
   };
 }
 

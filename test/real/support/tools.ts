@@ -1,13 +1,20 @@
-import { fromDebian, fromPython, Unavailable } from './install';
+import { join } from 'node:path';
+import { PACKAGE_ROOT } from '../../../lambdas/core/package-root';
+import { fromCondaForge, fromDebian, fromMaven, fromPython, installed, Unavailable } from './install';
 import { findSystemd } from './systemd';
 
 const PYTHON_PACKAGES = ['moto[server]==5.2.7', 'cfn-lint==1.64.0', 'awscli==1.46.3'];
+export const SPRING_EXAMPLE = join(PACKAGE_ROOT, 'examples/spring-boot');
 
 /** Each returns the path of its program, installing it if need be, or throws Unavailable. */
 const TOOLS = {
   aws: () => fromPython('aws', PYTHON_PACKAGES),
   cfnLint: () => fromPython('cfn-lint', PYTHON_PACKAGES),
   motoPython: () => fromPython('python', PYTHON_PACKAGES),
+  consul: () => fromCondaForge('consul'),
+  java: () => installed('java'),
+  boot3Jar: () => fromMaven(SPRING_EXAMPLE, 'orders.jar'),
+  boot4Jar: () => fromMaven(SPRING_EXAMPLE, 'orders.jar', ['-Dspring-boot.version=4.2.0']),
   haproxy: () => fromDebian('haproxy'),
   nginx: () => fromDebian('nginx'),
   ss: () => fromDebian('ss', 'iproute2'),
