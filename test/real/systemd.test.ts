@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { freePort } from '../../rehearsal/host';
-import { ENDPOINTS, until } from '../instance/harness';
+import { ENDPOINTS, until, withoutDropIns } from '../instance/harness';
 import { runDocument } from './support/document';
 import { untilListening } from './support/programs';
 import { onSystemd, type Systemd } from './support/systemd';
@@ -15,9 +15,10 @@ interface Setup {
   app?: object;
   unit?: Record<string, string | number>;
   workload?: object;
+  edit?: (script: string) => string;
 }
 
-async function startApp(systemd: Systemd, { app = {}, unit = {}, workload = {} }: Setup) {
+async function startApp(systemd: Systemd, { app = {}, unit = {}, workload = {}, edit }: Setup) {
   const port = await freePort();
   const starts = join(systemd.folder, 'starts');
   await systemd.startUnit('api', {
@@ -28,7 +29,7 @@ async function startApp(systemd: Systemd, { app = {}, unit = {}, workload = {} }
   });
   await untilListening(port);
   return {
-    drain: (order = {}) => runDocument(systemd, { ...ENDPOINTS, port, ...workload }, order),
+    drain: (order = {}) => runDocument(systemd, { ...ENDPOINTS, port, ...workload }, { edit, ...order }),
     call: async (path: string) => (await fetch(`http://127.0.0.1:${port}${path}`)).text(),
     starts: () => readFileSync(starts, 'utf8').length,
   };
@@ -44,8 +45,8 @@ describeWith(['systemd'], 'a drain document on real systemd', (tools) => {
     ['another exit code', { app: { onTerm: 3 } }, 'failed', 'The app exited with code 3.'],
     ['death by a signal', { workload: { stop: { signal: 'ALRM' } } }, 'failed', 'The app was killed by signal 14.'],
     [
-      'a kill at TimeoutStopSec',
-      { app: { onTerm: 'ignore' }, unit: { TimeoutStopSec: '500ms' } },
+      'a kill at TimeoutStopSec where no drop-in can be written',
+      { app: { onTerm: 'ignore' }, unit: { TimeoutStopSec: '500ms' }, edit: withoutDropIns },
       'failed',
       'The app was killed by systemd at its timeout.',
     ],
@@ -86,7 +87,7 @@ describeWith(['systemd'], 'a drain document on real systemd', (tools) => {
   test(
     'does not take the zero of a restarted app for a clean drain',
     onSystemd(tools, async (systemd) => {
-      const app = await startApp(systemd, { app: { active: '1' }, unit: RESTART_AT_ONCE });
+      const app = await startApp(systemd, { app: { active: '1' }, unit: RESTART_AT_ONCE, edit: withoutDropIns });
       const draining = app.drain();
       await until(async () => (await app.call('/calls')).includes('/active'));
       await app.call('/exit/1');

@@ -10,7 +10,6 @@ const ON_INHERITED_SOCKET = `"${process.execPath}" -e "http.createServer((_, to)
 
 async function startWorker(systemd: Systemd, jobMs: number, unit: Record<string, string | number>) {
   await systemd.startUnit('worker', { ExecStart: WORKER, Environment: `JOB_MS=${jobMs}`, ...unit });
-  await systemd.enable('worker');
   await systemd.untilLogged('worker', 'took a job');
 }
 

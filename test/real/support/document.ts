@@ -9,7 +9,7 @@ const FINISH_MS = 40_000;
 export async function runDocument(
   systemd: Systemd,
   workload: object,
-  { settleMs = 0, workMs = 40_000, mode = 'stop' as Mode } = {},
+  { settleMs = 0, workMs = 40_000, mode = 'stop' as Mode, edit = (script: string) => script } = {},
 ) {
   const now = Date.now();
   const finishBy = now + workMs + FINISH_MS;
@@ -19,7 +19,7 @@ export async function runDocument(
   const outputs = [];
   let printed = '';
   for (const { inputs } of renderDocument(workloadOf(workload)).mainSteps) {
-    const script = inputs.runCommand.join('\n').replace('{{ orders }}', orders);
+    const script = edit(inputs.runCommand.join('\n')).replace('{{ orders }}', orders);
     const { stdout, stderr } = await systemd.shell(script, { timeoutSeconds: inputs.timeoutSeconds, variables });
     outputs.push(stdout);
     printed += stdout + stderr;

@@ -96,12 +96,6 @@ async function boot({ systemd, ...programs }: Tools, folder: string, cgroup: str
       await systemctl('start', name);
     },
 
-    /** As `systemctl enable` does. systemd forgets a clean exit of a unit that nothing refers to. */
-    async enable(name: string) {
-      fs.appendFileSync(join(units, 'default.target'), `Wants=${name}.service\n`);
-      await systemctl('daemon-reload');
-    },
-
     log,
     show,
 
