@@ -67,6 +67,7 @@ export class Arrivals {
     const { instance, group, route } = activity;
     if (instance.state === 'stopped') this.ec2.setState(instance, 'pending');
     if (instance.state === 'pending' || route.Action) await this.boot(instance, group);
+    if (route.Destination !== 'WarmPool') this.joinCluster(instance, group);
     const abandoned = await this.lifecycle.runHooks(activity, stage);
     const failure =
       abandoned ?? (instance.state === 'running' ? undefined : 'Instance became unhealthy while launching');
@@ -80,6 +81,11 @@ export class Arrivals {
     if (route.Destination === 'WarmPool') await this.lifecycle.putInPool(instance, group);
     else this.lifecycle.putInService(instance);
     this.lifecycle.activities.end(activity);
+  }
+
+  private joinCluster(instance: Instance, { options: { cluster, join } }: Group): void {
+    if (cluster)
+      this.world.after(join?.afterMs ?? 0, () => instance.state === 'running' && cluster.join(instance, join));
   }
 
   private async boot(instance: Instance, { options }: Group): Promise<void> {

@@ -43,6 +43,7 @@ function describe(instance: Instance, state: Ec2State) {
   return {
     instanceId: instance.id,
     instanceState: stateOf(state),
+    privateDnsName: state === 'terminated' ? '' : instance.privateDnsName,
     launchTime: new Date(instance.launchedAt).toISOString(),
     placement: { availabilityZone: instance.zone },
     platform: windows ? 'windows' : undefined,

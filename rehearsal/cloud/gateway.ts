@@ -7,7 +7,8 @@ import { never, type World } from './world';
 
 export interface Call {
   readonly at: number;
-  readonly service: ServiceName;
+  readonly service: ServiceName | 'kubernetes';
+  /** For Kubernetes, the RBAC verb and resource, such as `create pods/eviction`. */
   readonly action: string;
   /** As it was sent, so numbers and booleans are text in the query protocols. */
   readonly input: Record<string, unknown>;
@@ -23,6 +24,9 @@ export interface Call {
   /** Its place among the calls that have been carried out, which a delay can change. */
   answeredAs?: number;
 }
+
+type AwsCall = Call & { readonly service: ServiceName };
+type Asked<S> = Pick<Call, 'action' | 'input' | 'access'> & { readonly service: S };
 
 export interface Caller {
   readonly name: string;
@@ -48,10 +52,26 @@ export class Gateway {
     private readonly services: Record<ServiceName, Service>,
   ) {}
 
-  async answer(request: WireRequest, caller: Caller): Promise<WireResponse> {
+  answer(request: WireRequest, caller: Caller): Promise<WireResponse> {
+    const key = `${request.path}${request.body}`;
+    return this.carry(
+      caller,
+      () => this.read(request, caller),
+      (call, fault) => this.perform(call, fault, key).catch((error: Error) => this.failure(call, error)),
+    );
+  }
+
+  /** Records a call in any protocol, and applies the faults that can befall it on its way there and back. */
+  async carry<S extends Call['service'], T>(
+    caller: Caller,
+    read: () => Asked<S>,
+    perform: (call: Call & Asked<S>, fault: CallFault) => T | Promise<T>,
+  ): Promise<T> {
     const isCutOff = () => this.world.closed || caller.process?.dead;
     if (isCutOff()) return never();
-    const call = this.record(request, caller);
+    const origin = { caller: caller.name, stack: caller.stack, instanceId: caller.process?.instanceId };
+    const call: Call & Asked<S> = { at: Date.now(), ...read(), ...origin };
+    this.calls.push(call);
     const fault = (call.fault = this.world.faults.call?.(call)) ?? {};
     if (fault.kill === 'before') caller.process?.kill();
     if (fault.hang || isCutOff()) {
@@ -59,7 +79,7 @@ export class Gateway {
       return never();
     }
     await this.world.delay((this.world.latencies.apiMs ?? 0) + (fault.delayMs ?? 0));
-    const response = await this.perform(call, fault, request.body).catch((error: Error) => this.failure(call, error));
+    const response = await perform(call, fault);
     call.answeredAs = this.answered++;
     this.world.notify('call', call);
     if (fault.kill === 'after') caller.process?.kill();
@@ -68,22 +88,11 @@ export class Gateway {
     return response;
   }
 
-  private record(request: WireRequest, { name, stack, process }: Caller): Call {
+  private read(request: WireRequest, { name }: Caller): Asked<ServiceName> {
     const { service, action, input } = this.decode(request, name);
     const resources = this.services[service].resources?.(action, input as never) ?? [{ resource: '*', context: {} }];
     const access = resources.map((resource) => ({ action: `${DIALECTS[service].iamPrefix}:${action}`, ...resource }));
-    const call = {
-      at: Date.now(),
-      service,
-      action,
-      input,
-      caller: name,
-      stack,
-      instanceId: process?.instanceId,
-      access,
-    };
-    this.calls.push(call);
-    return call;
+    return { service, action, input, access };
   }
 
   private decode(request: WireRequest, caller: string) {
@@ -95,7 +104,7 @@ export class Gateway {
     }
   }
 
-  private async perform(call: Call, fault: CallFault, body: string): Promise<WireResponse> {
+  private async perform(call: AwsCall, fault: CallFault, key: string): Promise<WireResponse> {
     const { service, action, input } = call;
     const { operations } = this.services[service];
     const operation = Object.hasOwn(operations, action) ? operations[action] : undefined;
@@ -106,21 +115,25 @@ export class Gateway {
 
     const mayBeStale = this.world.faults.call !== undefined && isEventuallyConsistent(call);
     const asOf = Date.now() - (mayBeStale ? (fault.staleMs ?? 0) : 0);
-    const earlier = mayBeStale && fault.staleMs ? this.lastAnswers.get(action + body) : undefined;
+    const earlier = mayBeStale && fault.staleMs ? this.lastAnswers.get(action + key) : undefined;
     if (earlier && earlier.at >= asOf) return earlier.response;
-    const response = encode(service, action, await operation(input as never, { asOf, pageSize: fault.pageSize }));
-    if (mayBeStale) this.lastAnswers.set(action + body, { at: asOf, response });
+    const response = encode(
+      service,
+      action,
+      await operation(input as never, { asOf, pageSize: fault.pageSize }, call.caller),
+    );
+    if (mayBeStale) this.lastAnswers.set(action + key, { at: asOf, response });
     return response;
   }
 
-  private failure(call: Call, error: Error): WireResponse {
+  private failure(call: AwsCall, error: Error): WireResponse {
     const known = error instanceof AwsError;
     if (!known || (error instanceof NotModelled && call.caller !== USER.name)) this.world.defect(error);
     call.error = error.name;
     return encodeError(call.service, known ? error : new AwsError('LocalCloudDefect', error.message));
   }
 
-  private takeTokens({ service, action }: Call): boolean {
+  private takeTokens({ service, action }: AwsCall): boolean {
     const limits = this.services[service].rateLimits?.filter((limit) => limit.actions.test(action)) ?? [];
     const buckets = limits.map((limit) => {
       const at = Date.now();

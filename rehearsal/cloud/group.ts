@@ -1,5 +1,6 @@
 import type { Machine } from '../machine';
 import type { Balancer } from './balancer';
+import type { JoinOptions } from './cluster';
 import { type Instance, ZONE } from './instance';
 import { arn, type Tags } from './service';
 
@@ -44,6 +45,12 @@ export interface GroupOptions {
   readonly agentMs?: number;
   readonly spot?: boolean;
   readonly capacityRebalance?: boolean;
+  /** The ECS or EKS cluster that launched instances join. Those that are added by hand do not. */
+  readonly cluster?: { join(instance: Instance, options?: JoinOptions): unknown };
+  /** `afterMs` counts from when the instance runs. */
+  readonly join?: Omit<JoinOptions, 'nodeName'> & { readonly afterMs?: number };
+  /** As under an ECS capacity provider. It needs `cluster`. */
+  readonly managedDraining?: boolean;
 }
 
 export const isWarm = (lifecycleState: string) => lifecycleState.startsWith('Warmed:');

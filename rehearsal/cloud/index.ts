@@ -12,6 +12,8 @@ import { DynamoDb } from './dynamodb';
 import { Ebs } from './ebs';
 import { EbsApi } from './ebs-api';
 import { Ec2 } from './ec2';
+import { Ecs } from './ecs';
+import { Eks } from './eks';
 import { Elb } from './elb';
 import { ElbV2 } from './elbv2';
 import { Events } from './events';
@@ -23,6 +25,7 @@ import type { AgentState, Instance, InstanceOptions, ScheduledEvent } from './in
 import { type Functions, Lambda } from './lambda';
 import { Lifecycle } from './lifecycle';
 import { scheduleEvent } from './maintenance';
+import { manageDraining } from './managed-draining';
 import { Refreshes } from './refresh';
 import { scalingApi } from './scaling-api';
 import { joined } from './service';
@@ -38,6 +41,13 @@ import { World } from './world';
 
 export type { Balancer, BalancerOptions, ClientConfig, Functions, Group, GroupOptions, Instance, InstanceOptions };
 export type { AgentState, Latencies, Stack, Template };
+export type { EcsCluster } from './ecs-cluster';
+export type { Task } from './ecs-task';
+export type { Tls, TlsRequest } from './eks';
+export type { EksCluster } from './kubernetes/eks-cluster';
+export type { Pod } from './kubernetes/pod';
+export { MANAGED_DRAINING_HOOK } from './managed-draining';
+export type { Run, Scheduled, Work } from './work';
 export type { CloudEvent } from './events';
 export type { Execution, HistoryEntry } from './execution';
 export type { CallFault, Faults, InvokeFault } from './faults';
@@ -77,6 +87,8 @@ export class LocalCloud extends World {
   readonly ssm = new Ssm(this, this.events, this.ec2);
   readonly sqs = new Sqs(this);
   readonly cloudMap = new CloudMap(this, this.ec2);
+  readonly ecs = new Ecs(this, this.events);
+  readonly eks: Eks = new Eks(this, () => this.gateway);
   readonly dynamoDb = new DynamoDb(this);
   readonly customResources = new CustomResources(this, () => this.lambda);
   readonly lambda: Lambda;
@@ -86,7 +98,13 @@ export class LocalCloud extends World {
 
   constructor({ functions, latencies }: LocalCloudOptions = {}) {
     super({ ...latencies });
-    this.lambda = new Lambda(this, () => this.gateway, this.customResources.fetch, functions);
+    this.lambda = new Lambda(
+      this,
+      () => this.gateway,
+      this.customResources.fetch,
+      (caller) => this.eks.tls(caller),
+      functions,
+    );
     this.stepFunctions = new StepFunctions(this, this.lambda);
     this.gateway = new Gateway(this, {
       autoscaling: joined(
@@ -95,6 +113,8 @@ export class LocalCloud extends World {
         scalingApi(this.autoScaling, this.ec2, this.capacity, this.lifecycle),
       ),
       ec2: joined(this.ec2, new EbsApi(this.ebs, this.ec2), this.spot),
+      ecs: this.ecs,
+      eks: this.eks,
       elbv2: this.elbV2,
       elb: this.elb,
       ssm: this.ssm,
@@ -148,6 +168,7 @@ export class LocalCloud extends World {
   addGroup(options: GroupOptions): Group {
     const group = new Group(this.uuid(), options);
     this.autoScaling.groups.set(group.name, group);
+    if (options.managedDraining) manageDraining(this, this.lifecycle, group);
     // Later, so that instances which are added at once count toward the capacity.
     if (options.launch) this.after(0, () => this.capacity.restore(group));
     return group;

@@ -90,6 +90,11 @@ export class Instance {
     return this.states.now;
   }
 
+  get privateDnsName(): string {
+    const address = this.ips.find((ip) => ip.includes('.'));
+    return `${address ? `ip-${address.replaceAll('.', '-')}` : this.id}.ec2.internal`;
+  }
+
   get spotRequestId(): string | undefined {
     return this.spotStatus && `sir-${this.id.slice(-8)}`;
   }

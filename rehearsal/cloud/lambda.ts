@@ -1,4 +1,5 @@
 import type { Context } from 'aws-lambda';
+import type { Tls } from './eks';
 import type { Caller, Gateway } from './gateway';
 import { REGION } from './service';
 import { type ClientConfig, clientConfig } from './transports';
@@ -9,6 +10,7 @@ export interface Services {
   readonly clientConfig: ClientConfig;
   readonly log: (line: string) => void;
   readonly fetch: typeof fetch;
+  readonly tls: Tls;
 }
 
 export type Handler = (event: unknown, context: Context) => Promise<unknown>;
@@ -54,6 +56,7 @@ export class Lambda {
     private readonly world: World,
     private readonly gateway: () => Gateway,
     private readonly fetch: Services['fetch'],
+    private readonly tls: (caller: Caller) => Tls,
     private readonly functions?: Functions,
   ) {}
 
@@ -134,6 +137,7 @@ export class Lambda {
       {
         clientConfig: clientConfig(this.gateway(), { ...role, process: container }),
         fetch: (...request) => (container.dead ? never() : this.fetch(...request)),
+        tls: this.tls({ ...role, process: container }),
         log: (line) => {
           if (container.dead) return;
           const entry = { at: Date.now(), functionName, line };

@@ -36,6 +36,16 @@ interface FunctionProperties {
   Environment?: { Variables?: Record<string, string> };
 }
 
+interface AccessEntryProperties {
+  ClusterName: string;
+  PrincipalArn: string;
+  KubernetesGroups?: string[];
+}
+
+/** A role's logical id, if it is in the stack. */
+const roleName = (all: readonly Deployed[], roleArn: string) =>
+  all.find((each) => each.arn === roleArn)?.logicalId ?? roleArn;
+
 const stateMachineArn = (name: string) => arn('states', `stateMachine:${name}`);
 const topicArn = (name: string) => arn('sns', name);
 
@@ -76,6 +86,15 @@ export const RESOURCE_TYPES: Readonly<Record<string, ResourceType>> = {
     },
     delete: (cloud, { name }) => cloud.ssm.documents.delete(name),
   },
+  'AWS::EKS::AccessEntry': {
+    arn: (name) => arn('eks', `access-entry/${name}`),
+    replacedBy: ['ClusterName', 'PrincipalArn'],
+    put(cloud, { arn, stackName: stack, properties }: Deployed<AccessEntryProperties>, all) {
+      const { ClusterName: cluster, PrincipalArn, KubernetesGroups: groups } = properties;
+      cloud.eks.accessEntries.set(arn, { cluster, role: roleName(all, PrincipalArn), stack, groups });
+    },
+    delete: (cloud, { arn }) => cloud.eks.accessEntries.delete(arn),
+  },
   'AWS::Lambda::Function': {
     nameProperty: 'FunctionName',
     arn: (name) => arn('lambda', `function:${name}`),
@@ -86,10 +105,7 @@ export const RESOURCE_TYPES: Readonly<Record<string, ResourceType>> = {
       cloud.lambda.put({
         name,
         arn,
-        role: {
-          name: all.find((each) => each.arn === properties.Role)?.logicalId ?? properties.Role,
-          stack: stackName,
-        },
+        role: { name: roleName(all, properties.Role), stack: stackName },
         env: properties.Environment?.Variables ?? {},
         timeoutSeconds: properties.Timeout ?? 3,
         memoryMb: properties.MemorySize ?? 128,

@@ -21,6 +21,8 @@ export type Resource = Omit<Access, 'action'> & { readonly action?: string };
 export type ServiceName =
   | 'autoscaling'
   | 'ec2'
+  | 'ecs'
+  | 'eks'
   | 'elbv2'
   | 'elb'
   | 'tagging'
@@ -44,7 +46,7 @@ export interface RateLimit {
 }
 
 export interface Service {
-  readonly operations: Readonly<Record<string, (input: never, view: View) => unknown>>;
+  readonly operations: Readonly<Record<string, (input: never, view: View, caller: string) => unknown>>;
   /** What the call acts on. Nothing, for an action that takes only `*`. */
   resources?(action: string, input: never): Resource[] | undefined;
   readonly rateLimits?: readonly RateLimit[];

@@ -12,10 +12,12 @@ const endpoint = { url: new URL(NOWHERE) };
 
 interface SdkRequest {
   readonly headers: Record<string, string>;
+  readonly method?: string;
+  readonly path?: string;
   readonly body?: string | Uint8Array;
 }
 
-function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = () => reject(Object.assign(new Error('Request aborted'), { name: 'AbortError' }));
     signal.addEventListener('abort', abort);
@@ -25,10 +27,10 @@ function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
 
 /** Every setting is given, so that a client never reads the environment or a file of the user's. */
 export function clientConfig(gateway: Gateway, caller: Caller) {
-  async function handle({ headers, body = '' }: SdkRequest, options?: { abortSignal?: unknown }) {
+  async function handle({ headers, method, path, body = '' }: SdkRequest, options?: { abortSignal?: unknown }) {
     const signal = options?.abortSignal as AbortSignal | undefined;
     if (signal?.aborted) throw Object.assign(new Error('Request aborted'), { name: 'AbortError' });
-    const request = { headers, body: typeof body === 'string' ? body : new TextDecoder().decode(body) };
+    const request = { headers, method, path, body: typeof body === 'string' ? body : new TextDecoder().decode(body) };
     const answer = gateway.answer(request, caller);
     const response = await (signal ? abortable(answer, signal) : answer);
     return { response: { ...response, body: Buffer.from(response.body) } };
@@ -60,7 +62,9 @@ export async function serve(gateway: Gateway, port: number): Promise<{ server: S
     // Browsers name the page's origin, and no web page has any business here.
     if (request.headers.origin) return void response.writeHead(403).end();
     text(request)
-      .then((body) => gateway.answer({ headers: request.headers, body }, USER))
+      .then((body) =>
+        gateway.answer({ headers: request.headers, method: request.method, path: request.url, body }, USER),
+      )
       .then(({ statusCode, headers, body }) => response.writeHead(statusCode, headers).end(body))
       .catch((error: NodeJS.ErrnoException) =>
         error.code === 'ECONNRESET'

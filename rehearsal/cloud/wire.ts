@@ -6,6 +6,8 @@ import { AwsError, notModelled, type ServiceName } from './service';
 
 export interface WireRequest {
   readonly headers: Readonly<Record<string, string | string[] | undefined>>;
+  readonly method?: string;
+  readonly path?: string;
   readonly body: string;
 }
 
@@ -16,8 +18,8 @@ export interface WireResponse {
 }
 
 interface Dialect {
-  readonly protocol: 'query' | 'ec2' | '1.0' | '1.1';
-  /** The `Version` parameter, or the start of `X-Amz-Target`. */
+  readonly protocol: 'query' | 'ec2' | '1.0' | '1.1' | 'rest';
+  /** The `Version` parameter, or the start of `X-Amz-Target` or of the path. */
   readonly route: string;
   readonly iamPrefix: string;
   readonly errors: readonly [throttle: string, server: string, denied: string];
@@ -40,6 +42,18 @@ export const DIALECTS: Record<ServiceName, Dialect> = {
     route: '2016-11-15',
     iamPrefix: 'ec2',
     errors: ['RequestLimitExceeded', 'InternalError', 'UnauthorizedOperation'],
+  },
+  ecs: {
+    protocol: '1.1',
+    route: 'AmazonEC2ContainerServiceV20141113',
+    iamPrefix: 'ecs',
+    errors: ['ThrottlingException', 'ServerException', 'AccessDeniedException'],
+  },
+  eks: {
+    protocol: 'rest',
+    route: '/clusters',
+    iamPrefix: 'eks',
+    errors: ['ThrottlingException', 'ServerException', 'AccessDeniedException'],
   },
   tagging: {
     protocol: '1.1',
@@ -74,7 +88,11 @@ function readLists(value: unknown): unknown {
   return '1' in value ? Object.values(value).map(readLists) : mapValues(value, readLists);
 }
 
-export function decode({ headers, body }: WireRequest) {
+export function decode({ headers, method, path = '/', body }: WireRequest) {
+  if (path.startsWith(DIALECTS.eks.route)) {
+    const [, name = ''] = /^GET \/clusters\/([^/]+)$/.exec(`${method} ${path}`) ?? notModelled(`eks ${method} ${path}`);
+    return { service: 'eks' as const, action: 'DescribeCluster', input: { name } };
+  }
   const target = headers['x-amz-target'];
   if (typeof target === 'string') {
     const [route, action = ''] = target.split('.');
@@ -100,7 +118,7 @@ const xml = (statusCode: number, document: object): WireResponse => ({
 });
 const json = (statusCode: number, version: string, document: unknown): WireResponse => ({
   statusCode,
-  headers: { 'content-type': `application/x-amz-json-${version}` },
+  headers: { 'content-type': version === 'rest' ? 'application/json' : `application/x-amz-json-${version}` },
   body: JSON.stringify(document),
 });
 
@@ -123,5 +141,5 @@ export function commonError(service: ServiceName, kind: NonNullable<CallFault['e
   const { protocol, errors } = DIALECTS[service];
   if (kind === 'throttle') return new AwsError(errors[0], 'Rate exceeded', protocol === 'ec2' ? 503 : 400);
   if (kind === 'server') return new AwsError(errors[1], 'An internal error has occurred', 500);
-  return new AwsError(errors[2], denial, protocol === 'ec2' || protocol === 'query' ? 403 : 400);
+  return new AwsError(errors[2], denial, protocol.startsWith('1.') ? 400 : 403);
 }

@@ -55,3 +55,16 @@ export function launchingGroup(cloud: LocalCloud, count: number, options = {}) {
 }
 
 export const states = (group: any) => group.instances.map((instance: any) => instance.lifecycleState);
+
+/** Work that is ready after a second, and exits that long after SIGTERM. */
+export const work =
+  (stopSeconds = 2) =>
+  () => {
+    let end: (exit: { exitCode: number }) => void;
+    return {
+      ready: seconds(1),
+      ended: new Promise<{ exitCode: number }>((resolve) => (end = resolve)),
+      terminate: () => void (stopSeconds < Infinity && seconds(stopSeconds).then(() => end({ exitCode: 0 }))),
+      kill: () => end({ exitCode: 1 }),
+    };
+  };
