@@ -9,6 +9,8 @@ import { METRICS_NAMESPACE } from '../lambdas/core/names';
 const ALARMS = {
   HeldInstances: 'An instance is to be retained, but its group has no retention policy. It is held meanwhile.',
   RetainedInstances: 'A drain was not clean, and its instance is kept running until a person ends it.',
+  BlockedLaunches: 'A new instance waits for a volume that will not come free without a person.',
+  BreakerTrips: "A group's drains keep failing, so its refresh was stopped or its scale-in paused.",
   StuckDrains: 'A drain keeps failing, and its restarts are used up. Its hook will expire.',
 };
 

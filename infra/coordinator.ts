@@ -74,12 +74,10 @@ export class DrainCoordinator extends Construct {
       environment: { ...environment, STATE_MACHINE_ARN: this.stateMachine.stateMachineArn },
       logRetention,
     });
-    // The next sweep is a better retry than a repeat of this one.
-    reconciler.function.configureAsyncInvoke({ retryAttempts: 0 });
 
     const parts = { hook, table: this.table, stateMachine: this.stateMachine, workloads };
-    grantSteps(steps, steps.role, parts);
-    grantReconciler(reconciler, reconciler.role, parts);
+    grantSteps(steps, parts);
+    grantReconciler(reconciler, parts);
     const triggers = new Triggers(this, 'Triggers', {
       hook,
       stateMachine: this.stateMachine,

@@ -4,20 +4,19 @@ import { Construct } from 'constructs';
 import { COORDINATOR_TAG, WORKLOAD_TAG } from '../lambdas/core/names';
 import { planOf, type Plan } from '../lambdas/core/record';
 import type { Workload } from '../lambdas/core/workload';
-import { renderDocument } from '../ssm-documents/render';
+import { renderDocument, renderLaunchDocument, type DocumentContent } from '../ssm-documents/render';
 
 /** A template may be 1 MB. Documents past this share of it go to nested stacks. */
 const TEMPLATE_SHARE_BYTES = 500_000;
 
-/** One SSM document per workload, which holds every command that can run on its instances. */
+/** A drain and a launch document for each workload. They hold every command that can run on its instances. */
 export class DrainDocuments extends Construct {
   readonly plans: readonly Plan[];
 
   constructor(scope: Construct, id: string, workloads: readonly Workload[], hook: string) {
     super(scope, id);
     const homes: { scope: Construct; bytes: number }[] = [{ scope: this, bytes: 0 }];
-    this.plans = workloads.map((workload) => {
-      const content = renderDocument(workload);
+    const add = (id: string, workload: Workload, content: DocumentContent): string => {
       const bytes = Buffer.byteLength(JSON.stringify(content, null, 8));
       if (homes.at(-1)!.bytes + bytes > TEMPLATE_SHARE_BYTES) {
         homes.push({ scope: new NestedStack(this, `More ${homes.length}`), bytes: 0 });
@@ -25,7 +24,7 @@ export class DrainDocuments extends Construct {
       const home = homes.at(-1)!;
       home.bytes += bytes;
 
-      const document = new CfnDocument(home.scope, `Workload ${workload.name}`, {
+      const document = new CfnDocument(home.scope, `${id} ${workload.name}`, {
         content,
         documentType: 'Command',
         documentFormat: 'JSON',
@@ -38,7 +37,14 @@ export class DrainDocuments extends Construct {
       });
       // A running drain still needs the document that a deploy replaces or removes. The reconciler deletes it later.
       document.applyRemovalPolicy(RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE);
-      return planOf(workload, document.ref);
-    });
+      return document.ref;
+    };
+    this.plans = workloads.map((workload) =>
+      planOf(
+        workload,
+        add('Drain', workload, renderDocument(workload)),
+        add('Launch', workload, renderLaunchDocument(workload)),
+      ),
+    );
   }
 }

@@ -6,7 +6,17 @@ import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
 import type { IStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { Construct } from 'constructs';
 import { DEAD_STATES, ENDED_COMMAND_STATUSES } from '../lambdas/core/lifecycle';
-import { COMMAND_EVENT, INSTANCE_STATE_EVENT, TERMINATE_EVENT } from '../lambdas/core/names';
+import {
+  COMMAND_EVENT,
+  HEALTH_EVENT,
+  INSTANCE_STATE_EVENT,
+  LAUNCH_EVENT,
+  REBALANCE_EVENT,
+  SPOT_EVENT,
+  TERMINATED_EVENTS,
+  TERMINATE_EVENT,
+  launchHookOf,
+} from '../lambdas/core/names';
 import { acknowledge } from './nag';
 
 interface TriggersProps {
@@ -29,17 +39,24 @@ export class Triggers extends Construct {
     });
     acknowledge(this.deadLetters, 'SQS3', 'This is the dead-letter queue.');
 
+    // The sweep has long since found the instance of an event that is older.
+    const start = new SfnStateMachine(stateMachine, {
+      deadLetterQueue: this.deadLetters,
+      maxEventAge: Duration.minutes(15),
+    });
     new Rule(this, 'Hook', {
-      description: 'Starts a drain when an instance waits on our terminate hook',
+      description: 'Starts the workflow when an instance waits on one of our hooks',
       eventPattern: {
         source: ['aws.autoscaling'],
-        detailType: [TERMINATE_EVENT],
-        detail: { LifecycleHookName: [hook] },
+        detailType: [TERMINATE_EVENT, LAUNCH_EVENT],
+        detail: { LifecycleHookName: [hook, launchHookOf(hook)] },
       },
-      // The sweep has long since found the instance of an event that is older.
-      targets: [
-        new SfnStateMachine(stateMachine, { deadLetterQueue: this.deadLetters, maxEventAge: Duration.minutes(15) }),
-      ],
+      targets: [start],
+    });
+    new Rule(this, 'Spot', {
+      description: 'Starts a drain when Spot is about to take an instance back',
+      eventPattern: { source: ['aws.ec2'], detailType: [SPOT_EVENT] },
+      targets: [start],
     });
 
     // A late wake is of no use: the wait has a timeout of its own.
@@ -53,6 +70,29 @@ export class Triggers extends Construct {
       description: 'Wakes a drain when its instance stops under it',
       eventPattern: { source: ['aws.ec2'], detailType: [INSTANCE_STATE_EVENT], detail: { state: DEAD_STATES } },
       targets: [wake],
+    });
+
+    new Rule(this, 'Terminated', {
+      description: "Adds Auto Scaling's reason to a drain's record",
+      eventPattern: { source: ['aws.autoscaling'], detailType: TERMINATED_EVENTS },
+      targets: [wake],
+    });
+
+    // These replace an instance in service, so they never pass through an input that a person can type.
+    const warn = new LambdaFunction(reconciler, { deadLetterQueue: this.deadLetters });
+    new Rule(this, 'Rebalance', {
+      description: 'Replaces a Spot instance at risk, if its workload asks for that',
+      eventPattern: { source: ['aws.ec2'], detailType: [REBALANCE_EVENT] },
+      targets: [warn],
+    });
+    new Rule(this, 'Maintenance', {
+      description: 'Replaces an instance ahead of its scheduled maintenance',
+      eventPattern: {
+        source: ['aws.health'],
+        detailType: [HEALTH_EVENT],
+        detail: { service: ['EC2'], eventTypeCategory: ['scheduledChange'] },
+      },
+      targets: [warn],
     });
 
     new Rule(this, 'Sweep', {

@@ -6,6 +6,8 @@ import type { Construct } from 'constructs';
 import type { Next } from '../lambdas/core/cursor';
 import type { StepName } from '../lambdas/drain';
 
+type Ways = Partial<Record<Next, sfn.IChainable>>;
+
 const TAKEN_OVER = 'TakenOver';
 const WAIT_SECONDS = '$.Payload.waitSeconds';
 
@@ -24,7 +26,7 @@ export function defineWorkflow(scope: Construct, steps: IFunction): sfn.IChainab
       retryOnServiceExceptions: false,
     });
 
-  const choice = (name: string, ways: Partial<Record<Next, sfn.IChainable>>, otherwise: sfn.IChainable) =>
+  const choice = (name: string, ways: Ways, otherwise: sfn.IChainable) =>
     Object.entries(ways)
       .reduce(
         (state, [next, target]) => state.when(sfn.Condition.stringEquals('$.Payload.next', next), target),
@@ -35,54 +37,85 @@ export function defineWorkflow(scope: Construct, steps: IFunction): sfn.IChainab
   const pause = (name: string) =>
     new sfn.Wait(scope, name, { time: sfn.WaitTime.secondsPath('$.Payload.pauseSeconds') });
 
-  const claim = task('Claim', 35, 'Is this our instance, and is nobody else draining it?');
-  const deregister = task('DeregisterTargets', 40, 'Take the instance out of its load balancers');
-  const poll = task('PollActiveWork', 35, "Read the instance's report");
-  const heartbeat = task('RecordHeartbeat', 35, 'Keep the hook alive; every retry loop passes here');
-  const complete = task('CompleteAction', 35, 'Tell Auto Scaling CONTINUE or ABANDON');
-  const run = new LambdaInvoke(scope, 'RunDrain', {
-    comment: 'Run a slice of the drain document, and sleep until it ends',
-    lambdaFunction: steps,
-    integrationPattern: sfn.IntegrationPattern.WAIT_FOR_TASK_TOKEN,
-    // With waitSeconds in the payload too, the timeout's path holds whether it is read before or after Parameters.
-    payload: payload('RunDrain', {
-      taskToken: sfn.JsonPath.taskToken,
-      waitSeconds: sfn.JsonPath.numberAt(WAIT_SECONDS),
-    }),
-    taskTimeout: sfn.Timeout.at(WAIT_SECONDS),
-    resultPath: '$.wake',
-    retryOnServiceExceptions: false,
-  });
-  const ended = {
+  const sleepingTask = (step: StepName, comment: string) =>
+    new LambdaInvoke(scope, step, {
+      comment,
+      lambdaFunction: steps,
+      integrationPattern: sfn.IntegrationPattern.WAIT_FOR_TASK_TOKEN,
+      // With waitSeconds in the payload too, the timeout's path holds whether it is read before or after Parameters.
+      payload: payload(step, { taskToken: sfn.JsonPath.taskToken, waitSeconds: sfn.JsonPath.numberAt(WAIT_SECONDS) }),
+      taskTimeout: sfn.Timeout.at(WAIT_SECONDS),
+      resultPath: '$.wake',
+      retryOnServiceExceptions: false,
+    });
+
+  const failure = (name: string) =>
+    new sfn.Fail(scope, name, { errorPath: '$.Payload.outcome', causePath: '$.Payload.cause' });
+
+  const Claim = task('Claim', 35, 'Is this our instance, and is nobody else at work on it?');
+  const DeregisterTargets = task('DeregisterTargets', 40, 'Take the instance out of its load balancers');
+  const RunDrain = sleepingTask('RunDrain', 'Run a slice of the drain, and sleep until it ends');
+  const PollActiveWork = task('PollActiveWork', 35, "Read the instance's report");
+  const ReleaseStorage = task('ReleaseStorage', 35, 'Snapshot and detach the unmounted volume');
+  const AttachStorage = task('AttachStorage', 35, 'Claim a volume whose last owner is fenced, and attach it');
+  const RunLaunch = sleepingTask('RunLaunch', 'Run a slice of the launch, and sleep until it ends');
+  const PollReadiness = task('PollReadiness', 35, "Read the instance's report");
+  const RegisterTargets = task('RegisterTargets', 40, 'Join the load balancers that the group does not manage');
+  const RecordHeartbeat = task('RecordHeartbeat', 35, 'Keep the hook alive; every retry loop passes here');
+  const CompleteAction = task('CompleteAction', 35, 'Tell Auto Scaling CONTINUE or ABANDON');
+  const Ignored = new sfn.Succeed(scope, 'Ignored');
+  const ends = {
     Drained: new sfn.Succeed(scope, 'Drained'),
-    NotDrained: new sfn.Fail(scope, 'NotDrained', { errorPath: '$.Payload.outcome', causePath: '$.Payload.cause' }),
+    NotDrained: failure('NotDrained'),
+    Launched: new sfn.Succeed(scope, 'Launched'),
+    NotLaunched: failure('NotLaunched'),
   };
 
-  claim.next(
-    choice(
-      'Claimed?',
-      { DeregisterTargets: deregister, Claim: pause('WaitToRecheck').next(claim) },
-      new sfn.Succeed(scope, 'Ignored'),
-    ),
-  );
   // RecordHeartbeat can lead to every step, so it is the way on for whatever a Choice does not name.
-  deregister.next(choice('Traffic closed?', { RunDrain: run, CompleteAction: complete }, heartbeat));
-  run.next(poll);
-  poll.next(choice('Finished?', { CompleteAction: complete, RunDrain: run }, heartbeat));
-  heartbeat.next(pause('Pause')).next(choice('Resume at?', { DeregisterTargets: deregister, RunDrain: run }, complete));
-  complete.next(choice('Outcome?', ended, heartbeat));
+  const branch = (state: LambdaInvoke, question: string, ways: Ways) =>
+    state.next(choice(question, ways, RecordHeartbeat));
+  const recheck = pause('WaitToRecheck').next(Claim);
+  branch(Claim, 'Claimed?', { DeregisterTargets, AttachStorage, RunLaunch, CompleteAction, Claim: recheck, Ignored });
+  branch(DeregisterTargets, 'Traffic closed?', { RunDrain, CompleteAction });
+  branch(PollActiveWork, 'Finished?', { RunDrain, ReleaseStorage, CompleteAction });
+  branch(ReleaseStorage, 'Detached?', { CompleteAction });
+  branch(AttachStorage, 'Attached?', { RunLaunch, CompleteAction });
+  branch(PollReadiness, 'Ready?', { RunLaunch, RegisterTargets, CompleteAction });
+  branch(RegisterTargets, 'Healthy?', { CompleteAction });
+  branch(CompleteAction, 'Outcome?', ends);
+  RunDrain.next(PollActiveWork);
+  RunLaunch.next(PollReadiness);
+  const resumable = {
+    DeregisterTargets,
+    RunDrain,
+    ReleaseStorage,
+    AttachStorage,
+    RunLaunch,
+    RegisterTargets,
+    CompleteAction,
+  };
+  RecordHeartbeat.next(pause('Pause')).next(choice('Resume at?', resumable, RecordHeartbeat));
 
   // Claim ends the execution quietly if the new owner runs, and takes the drain back if it has died since.
-  for (const state of [deregister, run, poll, heartbeat, complete]) {
-    state.addCatch(claim, { errors: [TAKEN_OVER], resultPath: sfn.JsonPath.DISCARD });
+  for (const state of [...Object.values(resumable), PollActiveWork, PollReadiness, RecordHeartbeat]) {
+    state.addCatch(Claim, { errors: [TAKEN_OVER], resultPath: sfn.JsonPath.DISCARD });
   }
-  run.addCatch(poll, { resultPath: '$.error' });
-  deregister.addCatch(heartbeat, { resultPath: '$.error' });
-  poll.addCatch(heartbeat, { resultPath: '$.error' });
+  RunDrain.addCatch(PollActiveWork, { resultPath: '$.error' });
+  RunLaunch.addCatch(PollReadiness, { resultPath: '$.error' });
+  for (const state of [
+    DeregisterTargets,
+    PollActiveWork,
+    ReleaseStorage,
+    AttachStorage,
+    PollReadiness,
+    RegisterTargets,
+  ]) {
+    state.addCatch(RecordHeartbeat, { resultPath: '$.error' });
+  }
   // When these run out of retries the execution fails at the task itself, where Redrive resumes.
-  for (const state of [claim, heartbeat, complete]) {
+  for (const state of [Claim, RecordHeartbeat, CompleteAction]) {
     state.addRetry({ errors: [TAKEN_OVER, 'PermissionDenied'], maxAttempts: 0 });
     state.addRetry({ interval: Duration.seconds(1), maxDelay: Duration.seconds(15), maxAttempts: 8 });
   }
-  return claim;
+  return Claim;
 }

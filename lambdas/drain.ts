@@ -1,6 +1,7 @@
 import { describeError, isDenied } from './aws/errors';
 import { TakenOver } from './aws/records';
 import { emit, type Runtime } from './runtime';
+import { attachStorage } from './steps/attach-storage';
 import { claim } from './steps/claim';
 import { completeAction } from './steps/complete-action';
 import { createContext, type Context, type Task } from './steps/context';
@@ -8,8 +9,10 @@ import { deregisterTargets } from './steps/deregister-targets';
 import { Drain } from './steps/drain';
 import { pollActiveWork } from './steps/poll-active-work';
 import { recordHeartbeat } from './steps/record-heartbeat';
+import { registerTargets } from './steps/register-targets';
+import { releaseStorage } from './steps/release-storage';
 import { runDrain } from './steps/run-drain';
-import { wake, type WakeEvent } from './steps/wake';
+import { hear, type Hint } from './steps/hints';
 
 type Step = (context: Context, task: Task & { step: string }) => Promise<unknown>;
 
@@ -33,6 +36,11 @@ const STEPS = {
   DeregisterTargets: owning(deregisterTargets),
   RunDrain: owning(runDrain),
   PollActiveWork: owning(pollActiveWork),
+  ReleaseStorage: owning(releaseStorage),
+  AttachStorage: owning(attachStorage),
+  RunLaunch: owning(runDrain),
+  PollReadiness: owning(pollActiveWork),
+  RegisterTargets: owning(registerTargets),
   RecordHeartbeat: recordHeartbeat,
   CompleteAction: owning(completeAction),
 } satisfies Record<string, Step>;
@@ -42,8 +50,8 @@ export type StepName = keyof typeof STEPS;
 /** One function serves every step and the wake, so that each finds it warm from the one before. */
 export function createDrainHandler(runtime: Runtime) {
   const context = createContext(runtime);
-  return async (event: (Task & { step: StepName }) | WakeEvent): Promise<unknown> => {
-    if (!('step' in event)) return wake(context, event);
+  return async (event: (Task & { step: StepName }) | Hint): Promise<unknown> => {
+    if (!('step' in event)) return hear(context, event);
     const startedAt = Date.now();
     let failures = 0;
     try {

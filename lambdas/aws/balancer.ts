@@ -1,3 +1,5 @@
+import type { Place } from '../core/record';
+
 /** How one target group, Classic load balancer or Cloud Map service stands towards one instance. */
 export interface Registration {
   /** How long it may still send traffic after a deregistration, unless the workload knows better. */
@@ -6,5 +8,7 @@ export interface Registration {
   readonly listed: boolean;
   /** How long a deregistration by Auto Scaling takes at the least. */
   delaySeconds(): Promise<number>;
+  /** How to put the instance back, unless Auto Scaling does that itself. */
+  readonly place?: Place;
   deregister(): Promise<void>;
 }

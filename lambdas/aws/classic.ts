@@ -2,6 +2,7 @@ import {
   DeregisterInstancesFromLoadBalancerCommand,
   DescribeInstanceHealthCommand,
   ElasticLoadBalancingClient,
+  RegisterInstancesWithLoadBalancerCommand,
 } from '@aws-sdk/client-elastic-load-balancing';
 import { DEFAULT_SETTLE_SECONDS } from '../core/settle';
 import type { Registration } from './balancer';
@@ -16,6 +17,17 @@ const NOT_REGISTERED = 'InvalidEndPointException';
 export function classicApi(config: ClientConfig) {
   const client = lazyClient(ElasticLoadBalancingClient, 'elasticloadbalancing', config);
   return {
+    /** Registers the instance. Returns what keeps it from getting traffic, if anything does. */
+    async join(name: string, { instanceId }: Ec2Instance): Promise<string | undefined> {
+      const input = { LoadBalancerName: name, Instances: [{ InstanceId: instanceId }] };
+      const registered = await client()
+        .send(new RegisterInstancesWithLoadBalancerCommand(input))
+        .catch(tolerate(DELETED));
+      if (!registered) return undefined;
+      const state = (await client().send(new DescribeInstanceHealthCommand(input))).InstanceStates?.[0]?.State;
+      return state === 'InService' ? undefined : `the instance is ${state} in ${name}`;
+    },
+
     /** Undefined when the load balancer is gone, or has nothing to do with this instance. */
     async registration(
       name: string,
@@ -30,6 +42,7 @@ export function classicApi(config: ClientConfig) {
       return {
         settleSeconds: DEFAULT_SETTLE_SECONDS.classic,
         listed,
+        place: attached ? undefined : { kind: 'classic', id: name },
         // Connection draining ends as soon as the instance is idle, so its timeout guarantees nothing.
         delaySeconds: () => Promise.resolve(0),
         async deregister() {

@@ -2,6 +2,7 @@ import {
   DeregisterInstanceCommand,
   GetOperationCommand,
   GetServiceCommand,
+  RegisterInstanceCommand,
   ServiceDiscoveryClient,
   paginateListInstances,
   type InstanceSummary,
@@ -40,6 +41,23 @@ export function cloudMapApi(config: ClientConfig) {
   }
 
   return {
+    /** Without entries to put back, registers the instance's id and first address. */
+    async join(
+      ServiceId: string,
+      instance: Ec2Instance,
+      port?: number,
+      known?: readonly InstanceSummary[],
+    ): Promise<undefined> {
+      const Attributes = {
+        AWS_INSTANCE_IPV4: instance.addresses[0] ?? '',
+        ...(port && { AWS_INSTANCE_PORT: String(port) }),
+      };
+      for (const entry of known ?? [{ Id: instance.instanceId, Attributes }]) {
+        const input = { ServiceId, InstanceId: entry.Id, Attributes: entry.Attributes };
+        await finished((await client().send(new RegisterInstanceCommand(input))).OperationId);
+      }
+    },
+
     async registration(ServiceId: string, instance: Ec2Instance): Promise<Registration | undefined> {
       const pages = paginateListInstances({ client: client() }, { ServiceId });
       const entries = await collect(pages, (page) => page.Instances).catch(tolerate('ServiceNotFound'));
@@ -51,6 +69,7 @@ export function cloudMapApi(config: ClientConfig) {
         // Clients of the discovery API, and many resolvers, keep an answer longer than a short TTL.
         settleSeconds: Math.max(DEFAULT_SETTLE_SECONDS.application, ...ttls),
         listed: true,
+        place: { kind: 'cloudMap', id: ServiceId, entries: own },
         delaySeconds: () => Promise.resolve(0),
         deregister: async () => void (await Promise.all(own.map((entry) => deregister(ServiceId, entry)))),
       };

@@ -5,7 +5,8 @@ import {
   paginateListCommandInvocations,
 } from '@aws-sdk/client-ssm';
 import { ENDED_COMMAND_STATUSES } from '../core/lifecycle';
-import { ORDERS_PARAMETER, formatOrders, type Order } from '../core/protocol';
+import { ORDERS_PARAMETER, VOLUME_PARAMETER, formatOrders, formatVolume, type Order } from '../core/protocol';
+import type { HeldVolume } from '../core/record';
 import { clamp, secondsUntil } from '../core/schedule';
 import { collect, lazyClient, type ClientConfig } from './client';
 
@@ -22,12 +23,15 @@ const STDERR_MARK = '----------ERROR-------';
 export function commandsApi(config: ClientConfig) {
   const client = lazyClient(SSMClient, 'ssm', config);
   return {
-    async send(document: string, order: Order, comment: string): Promise<string> {
+    async send(document: string, order: Order, comment: string, volume?: HeldVolume): Promise<string> {
       const { Command } = await client().send(
         new SendCommandCommand({
           DocumentName: document,
           InstanceIds: [order.instanceId],
-          Parameters: { [ORDERS_PARAMETER]: [formatOrders([order])] },
+          Parameters: {
+            [ORDERS_PARAMETER]: [formatOrders([order])],
+            ...(volume && { [VOLUME_PARAMETER]: [formatVolume(volume)] }),
+          },
           // Another command follows when this one's slice is over, so it need not wait much longer for the agent.
           TimeoutSeconds: clamp(2 * secondsUntil(order.sliceUntil, Date.now()), 120, 3600),
           Comment: comment,

@@ -16,6 +16,14 @@ import { hadNoEffect, isError } from './errors';
 export interface Member {
   readonly instanceId: string;
   readonly state: string;
+  readonly healthy: boolean;
+}
+
+/** One lifecycle action. It is named by instance, not by token: no call returns the token of an event that was lost. */
+export interface ActionName {
+  readonly group: string;
+  readonly hook: string;
+  readonly instanceId: string;
 }
 
 export interface Group {
@@ -25,6 +33,9 @@ export interface Group {
   readonly targetGroups: readonly string[];
   readonly classicLoadBalancers: readonly string[];
   readonly retains: boolean;
+  readonly hasWarmPool: boolean;
+  readonly desired: number;
+  readonly maxSize: number;
   readonly members: readonly Member[];
 }
 
@@ -45,17 +56,17 @@ async function answerOf(call: Promise<unknown>): Promise<Answer> {
   }
 }
 
-const memberOf = ({ InstanceId = '', LifecycleState }: Instance): Member => ({
+const memberOf = ({ InstanceId = '', LifecycleState, HealthStatus }: Instance): Member => ({
   instanceId: InstanceId,
   state: LifecycleState ?? '',
+  healthy: HealthStatus?.toLowerCase() === 'healthy',
 });
 
-/** Auto Scaling groups, their instances, and the lifecycle actions of our own hook. */
-export function groupsApi(config: ClientConfig, hook: string) {
+/** Auto Scaling groups, their instances, and the lifecycle actions of our hooks. */
+export function groupsApi(config: ClientConfig) {
   const client = lazyClient(AutoScalingClient, 'autoscaling', config);
 
-  // Actions are named by instance, not by token: no call returns the token of an event that was lost.
-  const action = (group: string, instanceId: string) => ({
+  const action = ({ group, hook, instanceId }: ActionName) => ({
     AutoScalingGroupName: group,
     LifecycleHookName: hook,
     InstanceId: instanceId,
@@ -77,6 +88,9 @@ export function groupsApi(config: ClientConfig, hook: string) {
         targetGroups: group.TargetGroupARNs ?? [],
         classicLoadBalancers: group.LoadBalancerNames ?? [],
         retains: group.InstanceLifecyclePolicy?.RetentionTriggers?.TerminateHookAbandon === 'retain',
+        hasWarmPool: group.WarmPoolConfiguration !== undefined,
+        desired: group.DesiredCapacity ?? 0,
+        maxSize: group.MaxSize ?? 0,
         members: [...(group.Instances ?? []), ...warm].map(memberOf),
       });
     }
@@ -103,15 +117,10 @@ export function groupsApi(config: ClientConfig, hook: string) {
       );
     },
 
-    heartbeat: (group: string, instanceId: string) =>
-      answerOf(client().send(new RecordLifecycleActionHeartbeatCommand(action(group, instanceId)))),
+    heartbeat: (name: ActionName) => answerOf(client().send(new RecordLifecycleActionHeartbeatCommand(action(name)))),
 
-    complete: (group: string, instanceId: string, result: Result) =>
-      answerOf(
-        client().send(
-          new CompleteLifecycleActionCommand({ ...action(group, instanceId), LifecycleActionResult: result }),
-        ),
-      ),
+    complete: (name: ActionName, result: Result) =>
+      answerOf(client().send(new CompleteLifecycleActionCommand({ ...action(name), LifecycleActionResult: result }))),
   };
 }
 

@@ -7,17 +7,12 @@ import {
   UpdateAutoScalingGroupCommand,
   type AutoScalingClient,
 } from '@aws-sdk/client-auto-scaling';
+import type { HookSettings } from '../core/hook';
 import { RESTORE_POLICY_TAG } from '../core/names';
-import type { Result } from '../core/record';
 import { isGroupMissing, isHookMissing } from './groups';
 
-export interface HookSettings {
-  readonly timeoutSeconds?: number;
-  readonly defaultResult?: string;
-}
-
-/** What attaching changes on a group: our hook, and the retention policy. */
-export function hooksApi(client: () => AutoScalingClient, hook: string) {
+/** What attaching changes on a group: our hooks, and the retention policy. */
+export function hooksApi(client: () => AutoScalingClient) {
   const marker = (group: string) => ({
     ResourceId: group,
     ResourceType: 'auto-scaling-group',
@@ -34,7 +29,7 @@ export function hooksApi(client: () => AutoScalingClient, hook: string) {
 
   return {
     /** The group's hooks by name, or undefined if the group does not exist. */
-    async list(group: string): Promise<Map<string, HookSettings> | undefined> {
+    async list(group: string): Promise<Map<string, Record<keyof HookSettings, unknown>> | undefined> {
       try {
         const { LifecycleHooks = [] } = await client().send(
           new DescribeLifecycleHooksCommand({ AutoScalingGroupName: group }),
@@ -42,7 +37,11 @@ export function hooksApi(client: () => AutoScalingClient, hook: string) {
         return new Map(
           LifecycleHooks.map((found) => [
             found.LifecycleHookName ?? '',
-            { timeoutSeconds: found.HeartbeatTimeout, defaultResult: found.DefaultResult },
+            {
+              transition: found.LifecycleTransition,
+              timeoutSeconds: found.HeartbeatTimeout,
+              defaultResult: found.DefaultResult,
+            },
           ]),
         );
       } catch (error) {
@@ -51,19 +50,19 @@ export function hooksApi(client: () => AutoScalingClient, hook: string) {
       }
     },
 
-    async put(group: string, settings: { timeoutSeconds: number; defaultResult: Result }) {
+    async put(group: string, hook: string, settings: HookSettings) {
       await client().send(
         new PutLifecycleHookCommand({
           AutoScalingGroupName: group,
           LifecycleHookName: hook,
-          LifecycleTransition: 'autoscaling:EC2_INSTANCE_TERMINATING',
+          LifecycleTransition: settings.transition,
           HeartbeatTimeout: settings.timeoutSeconds,
           DefaultResult: settings.defaultResult,
         }),
       );
     },
 
-    async remove(group: string) {
+    async remove(group: string, hook: string) {
       try {
         await client().send(new DeleteLifecycleHookCommand({ AutoScalingGroupName: group, LifecycleHookName: hook }));
       } catch (error) {

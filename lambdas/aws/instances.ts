@@ -1,4 +1,9 @@
-import { DescribeInstanceStatusCommand, DescribeInstancesCommand, EC2Client } from '@aws-sdk/client-ec2';
+import {
+  DescribeInstanceStatusCommand,
+  DescribeInstancesCommand,
+  DescribeSpotInstanceRequestsCommand,
+  EC2Client,
+} from '@aws-sdk/client-ec2';
 import { lazyClient, tagsOf, type ClientConfig } from './client';
 import { tolerate } from './errors';
 
@@ -7,13 +12,19 @@ export interface Ec2Instance {
   readonly state: string;
   readonly windows: boolean;
   readonly vpcId?: string;
+  readonly zone?: string;
   readonly addresses: readonly string[];
   readonly tags: ReadonlyMap<string, string>;
 }
 
 export function instancesApi(config: ClientConfig) {
   const client = lazyClient(EC2Client, 'ec2', config);
+  const statusOf = async (instanceId: string) =>
+    (await client().send(new DescribeInstanceStatusCommand({ InstanceIds: [instanceId] }))).InstanceStatuses?.[0];
+
   return {
+    client,
+
     async describe(instanceId: string): Promise<Ec2Instance> {
       const reply = await client()
         .send(new DescribeInstancesCommand({ InstanceIds: [instanceId] }))
@@ -31,15 +42,32 @@ export function instancesApi(config: ClientConfig) {
         state: instance.State?.Name ?? '',
         windows: instance.Platform?.toLowerCase() === 'windows',
         vpcId: instance.VpcId,
+        zone: instance.Placement?.AvailabilityZone,
         addresses: [instance.PrivateIpAddress, ...addresses].filter((address) => address !== undefined),
         tags: tagsOf(instance.Tags),
       };
     },
 
     async isImpaired(instanceId: string): Promise<boolean> {
-      const reply = await client().send(new DescribeInstanceStatusCommand({ InstanceIds: [instanceId] }));
-      const status = reply.InstanceStatuses?.[0];
+      const status = await statusOf(instanceId);
       return status?.InstanceStatus?.Status === 'impaired' || status?.SystemStatus?.Status === 'impaired';
+    },
+
+    /** When EC2 marked the instance for interruption, if it has. */
+    async markedAt(instanceId: string): Promise<number | undefined> {
+      const { SpotInstanceRequests = [] } = await client().send(
+        new DescribeSpotInstanceRequestsCommand({ Filters: [{ Name: 'instance-id', Values: [instanceId] }] }),
+      );
+      const status = SpotInstanceRequests.find(({ Status }) => Status?.Code?.startsWith('marked-for-'))?.Status;
+      return status && (status.UpdateTime?.getTime() ?? Date.now());
+    },
+
+    /** EC2 lists events that are over too, with a description that says so. */
+    async scheduledEvents(instanceId: string): Promise<{ code: string; at: number }[]> {
+      const status = await statusOf(instanceId).catch(tolerate('InvalidInstanceID.NotFound'));
+      return (status?.Events ?? [])
+        .filter(({ Description = '' }) => !/^\[(Completed|Cancell?ed)]/.test(Description))
+        .map(({ Code, NotBefore }) => ({ code: Code ?? '', at: NotBefore?.getTime() ?? 0 }));
     },
   };
 }

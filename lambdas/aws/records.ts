@@ -56,6 +56,16 @@ export function recordsApi(table: Table) {
       throw new Error(`the record of ${record.instanceId} keeps changing`);
     },
 
+    /** Adds a fact to the instance's latest record, whoever owns it and whether or not it is closed. */
+    async annotate(instanceId: string, change: (current: DrainRecord) => Change | undefined): Promise<void> {
+      for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
+        const current = await table.last<DrainRecord>(instanceId);
+        const wanted = current && change(current);
+        if (!wanted || (await replace(current, wanted))) return;
+      }
+      throw new Error(`the record of ${instanceId} keeps changing`);
+    },
+
     /** Eventually consistent. */
     withStatus: (status: DrainRecord['status']) =>
       table.query<DrainSummary>({

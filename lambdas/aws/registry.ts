@@ -16,27 +16,41 @@ export interface Attachment {
   readonly plan: Plan;
   /** False from before the hook is put until after. */
   readonly applied: boolean;
+  readonly hasLaunchHook: boolean;
+}
+
+/** An instance in service that is to be replaced through its group. */
+export interface Replacement {
+  readonly replace: string;
+  readonly inGroup: string;
+  readonly reason: 'rebalance' | 'maintenance';
+  readonly dueAt: number;
+  /** The group's desired capacity before we raised it by one. */
+  readonly raisedFrom?: number;
 }
 
 export interface Registry {
   readonly catalogue: Catalogue;
   readonly attachments: readonly Attachment[];
+  readonly replacements: readonly Replacement[];
 }
 
 // One partition, so that a sweep reads all of it in one call.
 const REGISTRY = 'registry';
 const CATALOGUE = { pk: REGISTRY, sk: 'catalogue' };
 const attachmentKey = (group: string) => ({ pk: REGISTRY, sk: `group ${group}` });
+const replacementKey = (instanceId: string) => ({ pk: REGISTRY, sk: `replace ${instanceId}` });
 const LOCK = { pk: 'lock', sk: 'groups' };
 
 /** The coordinator's own state, beside the drain records. */
 export function registryApi(table: Table) {
   return {
     async read(): Promise<Registry> {
-      const items = await table.all<Catalogue | Attachment>(REGISTRY);
+      const items = await table.all<Catalogue | Attachment | Replacement>(REGISTRY);
       return {
         catalogue: items.find((item) => 'plans' in item) ?? { plans: [], retired: [] },
         attachments: items.filter((item) => 'group' in item),
+        replacements: items.filter((item) => 'replace' in item),
       };
     },
 
@@ -45,6 +59,16 @@ export function registryApi(table: Table) {
     attachment: (group: string) => table.get<Attachment>(attachmentKey(group)),
     saveAttachment: (attachment: Attachment) => table.put(attachmentKey(attachment.group), attachment),
     dropAttachment: (group: string) => table.delete(attachmentKey(group)),
+
+    replacement: (instanceId: string) => table.get<Replacement>(replacementKey(instanceId)),
+    saveReplacement: (replacement: Replacement) => table.put(replacementKey(replacement.replace), replacement),
+    /** An earlier wish stands, unless it is due later and nothing has been done about it. */
+    wishReplacement: (replacement: Replacement) =>
+      table.put(replacementKey(replacement.replace), replacement, {
+        ConditionExpression: 'attribute_not_exists(pk) OR (dueAt > :dueAt AND attribute_not_exists(raisedFrom))',
+        ExpressionAttributeValues: { ':dueAt': replacement.dueAt },
+      }),
+    dropReplacement: (instanceId: string) => table.delete(replacementKey(instanceId)),
 
     /** False while someone else holds it. */
     lock: (holder: string, heldUntil: number) =>

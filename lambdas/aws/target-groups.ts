@@ -4,6 +4,7 @@ import {
   DescribeTargetGroupsCommand,
   DescribeTargetHealthCommand,
   ElasticLoadBalancingV2Client,
+  RegisterTargetsCommand,
   type TargetDescription,
 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { DEFAULT_SETTLE_SECONDS } from '../core/settle';
@@ -29,7 +30,48 @@ export function targetGroupsApi(config: ClientConfig) {
       .catch(deleted);
   }
 
+  async function describe(arn: string) {
+    const { TargetGroups: [group] = [] } = await client().send(
+      new DescribeTargetGroupsCommand({ TargetGroupArns: [arn] }),
+    );
+    if (!group) throw new Error(`Elastic Load Balancing said nothing about ${arn}`);
+    return group;
+  }
+
+  /** None in a target group of another VPC, which may well carry the same workload's tag. */
+  async function usualTargets(
+    arn: string,
+    { instanceId, addresses, vpcId }: Ec2Instance,
+  ): Promise<TargetDescription[]> {
+    const { VpcId, TargetType, IpAddressType, Port } = await describe(arn);
+    const address = addresses.find((one) => one.includes(':') === (IpAddressType === 'ipv6'));
+    const Id = TargetType === 'instance' ? instanceId : TargetType === 'ip' ? address : undefined;
+    return Id && VpcId === vpcId ? [{ Id, Port }] : [];
+  }
+
   return {
+    /** Registers what is not registered yet. Returns what keeps the instance from getting traffic, if anything does. */
+    async join(arn: string, instance: Ec2Instance, known?: readonly TargetDescription[]): Promise<string | undefined> {
+      const targets = known ?? (await usualTargets(arn, instance).catch(deleted)) ?? [];
+      if (targets.length === 0) return undefined;
+      const states = async () => {
+        const health = await client().send(new DescribeTargetHealthCommand({ TargetGroupArn: arn }));
+        return targets.map(
+          ({ Id, Port }) =>
+            health.TargetHealthDescriptions?.find(({ Target }) => Target?.Id === Id && Target?.Port === Port)
+              ?.TargetHealth?.State,
+        );
+      };
+      let found = await states().catch(deleted);
+      if (found?.some((state) => !state || state.endsWith('draining'))) {
+        await client().send(new RegisterTargetsCommand({ TargetGroupArn: arn, Targets: [...targets] }));
+        found = await states();
+      }
+      // `unused`: no load balancer uses the group. `unavailable`: its health checks are off.
+      const behind = found?.findIndex((state) => !['healthy', 'unused', 'unavailable'].includes(state ?? '')) ?? -1;
+      return behind < 0 ? undefined : `the instance is ${found?.[behind] ?? 'not listed'} in ${arn}`;
+    },
+
     /** Undefined when the target group is gone, or has nothing to do with this instance. */
     async registration(arn: string, instance: Ec2Instance, attached: boolean): Promise<Registration | undefined> {
       // Unfiltered, because only the list tells on which ports and addresses the instance is registered.
@@ -41,10 +83,7 @@ export function targetGroupsApi(config: ClientConfig) {
       );
       if (!health || (candidates.length === 0 && !attached)) return undefined;
 
-      const { TargetGroups: [group] = [] } = await client().send(
-        new DescribeTargetGroupsCommand({ TargetGroupArns: [arn] }),
-      );
-      if (!group) throw new Error(`Elastic Load Balancing said nothing about ${arn}`);
+      const group = await describe(arn);
       // The same private address in another VPC is another machine. A target outside the group's VPC has zone `all`.
       const own = candidates.filter(
         ({ Target }) =>
@@ -55,6 +94,7 @@ export function targetGroupsApi(config: ClientConfig) {
       return {
         settleSeconds: DEFAULT_SETTLE_SECONDS[group.Protocol?.startsWith('HTTP') ? 'application' : 'network'],
         listed: own.length > 0,
+        place: attached ? undefined : { kind: 'targetGroup', id: arn, targets: own.map(({ Target }) => Target!) },
         delaySeconds: () => delaySeconds(arn),
         deregister: () =>
           deregister(

@@ -1,15 +1,22 @@
-import type { DrainRecord, Outcome, Result } from './record';
-import { giveUpAt, heartbeatDueAt, wakeTimeoutSeconds, workUntil } from './schedule';
+import { statusOfStep, type DrainRecord, type Outcome, type Result } from './record';
+import { heartbeatDueAt, lastCallAt, wakeTimeoutSeconds, workUntil } from './schedule';
+import { isClean, stepAfterVerdict } from './verdict';
 
 export type Next =
   | 'Claim'
   | 'DeregisterTargets'
   | 'RunDrain'
+  | 'ReleaseStorage'
+  | 'AttachStorage'
+  | 'RunLaunch'
+  | 'RegisterTargets'
   | 'RecordHeartbeat'
   | 'CompleteAction'
   | 'Ignored'
   | 'Drained'
-  | 'NotDrained';
+  | 'NotDrained'
+  | 'Launched'
+  | 'NotLaunched';
 
 /** What each step hands to the next, and what the console shows as a state's output. */
 export interface Cursor {
@@ -26,6 +33,8 @@ export interface Cursor {
   readonly deadline: string;
   /** Enough to keep the hook alive while DynamoDB cannot be read. */
   readonly lease: Lease;
+  /** The drain ended before its hook fired, and only the hook is left to complete. */
+  readonly lateHook?: boolean;
   readonly outcome?: Outcome;
   readonly result?: Result | null;
   readonly cause?: string;
@@ -33,6 +42,7 @@ export interface Cursor {
 
 export interface Lease {
   readonly group: string;
+  readonly hook: string;
   readonly dueAt: number;
   readonly everyMs: number;
   readonly until: number;
@@ -40,17 +50,23 @@ export interface Lease {
 
 /** The step that the record calls for, heartbeats aside. */
 export function resumeAt(record: DrainRecord, now: number): Next {
+  const launching = record.mode === 'launch';
   if (record.status !== 'open') {
-    return record.outcome === 'drained' || record.outcome === 'skipped' ? 'Drained' : 'NotDrained';
+    if (launching) return isClean(record) ? 'Launched' : 'NotLaunched';
+    return isClean(record) ? 'Drained' : 'NotDrained';
   }
-  if (record.outcome) return 'CompleteAction';
-  return record.settleUntil === undefined && now < workUntil(record) ? 'DeregisterTargets' : 'RunDrain';
+  if (record.outcome) return (now < lastCallAt(record) && stepAfterVerdict(record)) || 'CompleteAction';
+  // Nothing more is done to an instance whose action may be over: it may be in service again.
+  if (record.refusedAt !== undefined) return 'RecordHeartbeat';
+  if (!launching) return record.settleUntil === undefined && now < workUntil(record) ? 'DeregisterTargets' : 'RunDrain';
+  if (!record.plan.volume || statusOfStep(record, 'AttachStorage') === 'ok') return 'RunLaunch';
+  return now < workUntil(record) ? 'AttachStorage' : 'CompleteAction';
 }
 
 /** RecordHeartbeat is also where a drain pauses after a failure, so that no retry loop can starve the hook. */
 export function nextStep(record: DrainRecord, failures: number, now: number): Next {
   const step = resumeAt(record, now);
-  const waits = step === 'DeregisterTargets' || step === 'RunDrain';
+  const waits = record.status === 'open' && step !== 'CompleteAction';
   return waits && (failures > 0 || now >= heartbeatDueAt(record)) ? 'RecordHeartbeat' : step;
 }
 
@@ -67,9 +83,10 @@ export function cursorFor(record: DrainRecord, next: Next, failures: number, now
     deadline: new Date(record.deadlineAt).toISOString(),
     lease: {
       group: record.group,
+      hook: record.hook,
       dueAt: Math.min(heartbeatDueAt(record), record.deadlineAt),
       everyMs: record.plan.heartbeatTimeoutSeconds * 500,
-      until: giveUpAt(record),
+      until: lastCallAt(record),
     },
     outcome: record.outcome,
     result: record.result,

@@ -3,8 +3,18 @@
 const RETURNING = ['Warmed:Pending:Wait', 'ReplacingRootVolume:Wait'];
 const LEAVING_POOL = 'Warmed:Terminating:Wait';
 
-/** A terminate hook may hold the instance: ours, or someone else's. */
-export const isWaiting = (state = '') => [...RETURNING, LEAVING_POOL, 'Terminating:Wait'].includes(state);
+export type Transition = 'terminate' | 'launch';
+
+/** Whose hooks may hold an instance in this state: ours, or someone else's. Two of the states serve both kinds. */
+export function transitionsAt(state = ''): Transition[] {
+  if (RETURNING.includes(state)) return ['terminate', 'launch'];
+  if (state === 'Pending:Wait') return ['launch'];
+  return state === LEAVING_POOL || state === 'Terminating:Wait' ? ['terminate'] : [];
+}
+
+export const isWaiting = (state?: string) => transitionsAt(state).length > 0;
+
+export const isWarm = (state: string) => state.startsWith('Warmed:');
 
 /** The instance will serve again, from the warm pool or with a new root volume. */
 export const willReturn = (state: string) => RETURNING.includes(state);

@@ -15,3 +15,14 @@ export const STATUS_INDEX = 'byStatus';
 export const TERMINATE_EVENT = 'EC2 Instance-terminate Lifecycle Action';
 export const COMMAND_EVENT = 'EC2 Command Invocation Status-change Notification';
 export const INSTANCE_STATE_EVENT = 'EC2 Instance State-change Notification';
+export const LAUNCH_EVENT = 'EC2 Instance-launch Lifecycle Action';
+export const TERMINATED_EVENTS = ['EC2 Instance Terminate Successful', 'EC2 Instance Terminate Unsuccessful'];
+export const SPOT_EVENT = 'EC2 Spot Instance Interruption Warning';
+export const REBALANCE_EVENT = 'EC2 Instance Rebalance Recommendation';
+export const HEALTH_EVENT = 'AWS Health Event';
+
+export const launchHookOf = (hook: string) => `${hook}-launch`;
+
+/** On a volume that was restored in another zone: the volume that it came from, and that one's last fencing number. */
+export const RESTORED_FROM_TAG = 'asg-drain:restored-from';
+export const FENCE_TAG = 'asg-drain:fence';

@@ -5,6 +5,8 @@ export const EVENT_SOURCE = 'asg-drain';
 export const NOTICE_TYPES = {
   started: 'Drain Started',
   ended: 'Drain Ended',
+  launched: 'Launch Ended',
+  breaker: 'Drains Keep Failing',
   unknownItems: 'Drain Left Unknown Items',
 } as const;
 
@@ -22,7 +24,8 @@ function about(record: DrainRecord) {
 export const noticeOfStart = (record: DrainRecord): Notice => ({ type: NOTICE_TYPES.started, detail: about(record) });
 
 export function noticesOfEnd(record: DrainRecord): Notice[] {
-  const { outcome, cause, result, status, items } = record;
-  const detail = { ...about(record), outcome, cause, result, retained: status === 'retained', items };
+  const { outcome, cause, result, status, items, reason } = record;
+  const detail = { ...about(record), outcome, cause, result, retained: status === 'retained', items, reason };
+  if (record.mode === 'launch') return [{ type: NOTICE_TYPES.launched, detail }];
   return [NOTICE_TYPES.ended, ...(items?.unknown ? [NOTICE_TYPES.unknownItems] : [])].map((type) => ({ type, detail }));
 }

@@ -3,9 +3,10 @@
 /**
  * - `stop`: stop the app at the end, whatever came before.
  * - `keep`: after any step that is not `ok`, skip Checkpoint, Stop and FlushLogs, and never kill.
- * - `watch`: change nothing, only wait for idle. For an instance that will serve again.
+ * - `watch`: change nothing, only wait for idle. For an instance that will serve again, when no launch could undo a drain.
+ * - `launch`: for the launch document, which has only `workUntil` and `sliceUntil` to keep.
  */
-export type Mode = 'stop' | 'keep' | 'watch';
+export type Mode = 'stop' | 'keep' | 'watch' | 'launch';
 
 export interface Order {
   readonly instanceId: string;
@@ -23,10 +24,20 @@ export interface Order {
   readonly sliceUntil: number;
 }
 
-/** A document's only parameter: orders for up to 50 instances, each of which picks its own. */
+/** Orders for up to 50 instances, each of which picks its own. */
 export const ORDERS_PARAMETER = 'orders';
-const ORDER_PATTERN = 'i-[0-9a-f]{8,17}:[0-9]{1,15}:[0-9]{1,9}:(stop|keep|watch)(:[0-9]{1,15}){4}';
+const ORDER_PATTERN = 'i-[0-9a-f]{8,17}:[0-9]{1,15}:[0-9]{1,9}:(stop|keep|watch|launch)(:[0-9]{1,15}){4}';
 export const ORDERS_PATTERN = `^${ORDER_PATTERN}(,${ORDER_PATTERN})*$`;
+
+/** A stateful workload's launch document also gets the volume: its id, its fencing number, and its tags as base64 JSON. */
+export const VOLUME_PARAMETER = 'volume';
+export const VOLUME_PATTERN = '^vol-[0-9a-f]{8,17}:[0-9]{1,9}:[A-Za-z0-9+/=]*$';
+
+/** The name under which the volume is attached. On Nitro it shows up as an NVMe device whose serial is its id. */
+export const VOLUME_DEVICE = '/dev/sdx';
+
+export const formatVolume = ({ id, fence, tags }: { id: string; fence: number; tags: object }) =>
+  `${id}:${fence}:${Buffer.from(JSON.stringify(tags)).toString('base64')}`;
 
 export function formatOrders(orders: readonly Order[]): string {
   return orders

@@ -4,10 +4,11 @@ import type { Policy } from './workload';
 /** A workload as deployed. A drain keeps its own copy, so a later deploy cannot change it. */
 export interface Plan extends Policy {
   readonly document: string;
+  readonly launchDocument: string;
 }
 
 /** Leaves the workload's commands behind: they belong in its document alone. */
-export const planOf = (workload: Policy, document: string): Plan => ({
+export const planOf = (workload: Policy, document: string, launchDocument: string): Plan => ({
   name: workload.name,
   deadlineSeconds: workload.deadlineSeconds,
   budget: workload.budget,
@@ -19,10 +20,38 @@ export const planOf = (workload: Policy, document: string): Plan => ({
   classicLoadBalancers: workload.classicLoadBalancers,
   cloudMapServices: workload.cloudMapServices,
   versionTag: workload.versionTag,
+  launch: workload.launch,
+  rebalance: workload.rebalance,
+  maintenance: workload.maintenance,
+  breaker: workload.breaker,
+  volume: workload.volume,
   document,
+  launchDocument,
 });
 
-export type Outcome = 'drained' | 'deadline' | 'failed' | 'gone' | 'skipped';
+export const documentsOf = (plan: Plan) => [plan.document, plan.launchDocument];
+
+/** A launch runs on the drain's machinery, with its own limits and document. */
+export const planOfLaunch = (plan: Plan): Plan => ({ ...plan, ...plan.launch, document: plan.launchDocument });
+
+/** Where an instance was registered, exactly enough to put it back. */
+export type Place =
+  | { readonly kind: 'targetGroup'; readonly id: string; readonly targets?: readonly object[] }
+  | { readonly kind: 'classic'; readonly id: string }
+  | { readonly kind: 'cloudMap'; readonly id: string; readonly entries?: readonly object[] };
+
+export interface HeldVolume {
+  readonly id: string;
+  /** Rises with each new owner. */
+  readonly fence: number;
+  readonly tags: Readonly<Record<string, string>>;
+}
+
+export type Reason =
+  'scale-in' | 'request' | 'unhealthy' | 'refresh' | 'lifetime' | 'spot' | 'rebalance' | 'maintenance' | 'other';
+
+/** `ready` is a launch's `drained`. */
+export type Outcome = 'ready' | 'drained' | 'deadline' | 'failed' | 'gone' | 'skipped';
 export type Result = 'CONTINUE' | 'ABANDON';
 
 export interface Cause {
@@ -50,20 +79,32 @@ export interface SentCommand {
 
 export const RECORD_FORMAT = 1;
 
-/** One drain of one instance, as docs/records.md describes it. Times are epoch milliseconds. */
+/** One drain, or launch, of one instance, as docs/records.md describes it. Times are epoch milliseconds. */
 export interface DrainRecord extends Partial<Verdict> {
   readonly format: typeof RECORD_FORMAT;
   readonly instanceId: string;
-  /** Counts the drains of this instance, from 1. */
+  /** Counts the drains and launches of this instance, from 1. */
   readonly number: number;
   readonly status: 'open' | 'closed' | 'retained';
   readonly group: string;
   readonly hook: string;
   readonly plan: Plan;
   readonly mode: Mode;
-  readonly trigger: 'hook' | 'sweep' | 'manual';
-  /** A person ended this instance after it had been retained. */
+  readonly trigger: 'hook' | 'sweep' | 'manual' | 'spot';
+  /** Why the instance left, and Auto Scaling's own words for it. */
+  readonly reason?: Reason;
+  readonly activity?: string;
+  /** The instance must end: a person ended it after it had been retained, or its launch had failed. */
   readonly released?: boolean;
+  /** On a drain: the instance will serve again. On a launch: it undoes such a drain. */
+  readonly returns?: boolean;
+  /** The drain began before our hook fired, and no call has found its action yet. */
+  readonly hookAhead?: boolean;
+  /** On a drain that returns: what it left. On the launch after it: what to join again. */
+  readonly places?: readonly Place[];
+  readonly volume?: HeldVolume;
+  /** By volume. */
+  readonly snapshots?: Readonly<Record<string, string>>;
   readonly launchTemplateVersion?: string;
   readonly appVersion?: string;
 
@@ -106,6 +147,9 @@ const MAX_SAMPLES = 200;
 const MAX_PROBLEMS = 10;
 const MAX_MESSAGE_LENGTH = 500;
 
+export const statusOfStep = (record: DrainRecord, name: string) =>
+  record.steps.find((step) => step.name === name)?.status;
+
 export const correlationId = (drain: Pick<DrainRecord, 'instanceId' | 'number'>) =>
   `${drain.instanceId}-${drain.number}`;
 
@@ -121,7 +165,7 @@ export function newRecord(known: Pick<DrainRecord, Known> & Change, now: number)
     deadlineAt: now + known.plan.deadlineSeconds * 1000,
     heartbeats: 0,
     lastHeartbeatAt: now,
-    steps: [],
+    steps: [{ name: 'Claim', status: 'ok', startedAt: now, endedAt: now }],
     samples: [],
     problems: [],
     ...known,

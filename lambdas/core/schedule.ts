@@ -14,11 +14,15 @@ export const secondsUntil = (at: number, now: number) => Math.max(0, Math.ceil((
 
 const hookTimeoutMs = (record: DrainRecord) => record.plan.heartbeatTimeoutSeconds * 1000;
 
-export const finishBy = (record: DrainRecord) => record.deadlineAt - record.plan.budget.completeSeconds * 1000;
+export const finishBy = ({ deadlineAt, plan: { budget } }: DrainRecord) =>
+  deadlineAt - (budget.completeSeconds + (budget.releaseSeconds ?? 0)) * 1000;
 export const workUntil = (record: DrainRecord) => finishBy(record) - record.plan.budget.finishSeconds * 1000;
 
 /** Half of the last reserve is for the instance's answer to arrive, and half for completing the action. */
-export const giveUpAt = (record: DrainRecord) => (finishBy(record) + record.deadlineAt) / 2;
+export const giveUpAt = (record: DrainRecord) => finishBy(record) + record.plan.budget.completeSeconds * 500;
+
+/** What follows the instance's steps, such as detaching a volume, ends by then. */
+export const lastCallAt = (record: DrainRecord) => record.deadlineAt - record.plan.budget.completeSeconds * 500;
 
 export const hookExpiresAt = (record: DrainRecord) => record.lastHeartbeatAt + hookTimeoutMs(record);
 
@@ -52,11 +56,17 @@ export function wakeTimeoutSeconds(record: DrainRecord, now: number): number {
 
 /** The pause after `failures` in a row. It doubles, and ends in time for whatever is due next. */
 export function pauseSeconds(record: DrainRecord, failures: number, now: number): number {
+  if (record.refusedAt !== undefined) return Math.max(1, secondsUntil(heartbeatDueAt(record), now));
   if (failures === 0) return 0;
   const longestMs = clamp((now - record.startedAt) / 10, 15_000, LONGEST_PAUSE_MS);
-  const due = [heartbeatDueAt(record), workUntil(record), giveUpAt(record)].filter((at) => at > now);
+  const due = [heartbeatDueAt(record), workUntil(record), giveUpAt(record), lastCallAt(record)].filter(
+    (at) => at > now,
+  );
   return secondsUntil(Math.min(now + Math.min(500 * 2 ** failures, longestMs), ...due), now);
 }
+
+/** For waiting on something that is under way: as many `failures` as make the pause a tenth of the time so far. */
+export const patience = (since: number, now: number) => Math.max(1, Math.floor(Math.log2((now - since) / 5000)));
 
 export function orderFor(record: DrainRecord, now: number): Order {
   return {

@@ -1,34 +1,59 @@
-import { TERMINATE_EVENT } from './names';
+import type { Transition } from './lifecycle';
+import { LAUNCH_EVENT, SPOT_EVENT, TERMINATE_EVENT } from './names';
 import type { DrainRecord } from './record';
 
 /** All that is taken from an execution's input: which instance to look at. The rest is read from AWS. */
 export interface Signal {
   readonly instanceId: string;
   readonly trigger: DrainRecord['trigger'];
-  readonly takesOver: boolean;
-  readonly rechecks: number;
+  readonly takesOver?: boolean;
+  readonly rechecks?: number;
+  /** Which of our hooks to ask first. */
+  readonly transition?: Transition;
+  /** When a Spot warning says that it was given. */
+  readonly noticeAt?: number;
 }
 
 const fieldsOf = (value: unknown): Record<string, unknown> => (typeof value === 'object' ? { ...value } : {});
 
+const among = <Word extends string>(value: unknown, words: readonly Word[]) => words.find((word) => word === value);
+
 /** The signal, or the reason why the input holds none. */
 export function readSignal(input: unknown): Signal | string {
-  const { Payload, detail, 'detail-type': type, instanceId, sweep } = fieldsOf(input);
+  const { Payload, detail, 'detail-type': type, time, instanceId, sweep } = fieldsOf(input);
   if (Payload !== undefined) {
     // Back from a recheck, or from a step that found the drain taken over.
     const earlier = fieldsOf(Payload);
-    const trigger = earlier.trigger === 'hook' || earlier.trigger === 'sweep' ? earlier.trigger : 'manual';
-    return signal(earlier.instanceId, trigger, false, Number(earlier.rechecks) || 0);
+    return signal(earlier.instanceId, {
+      trigger: among(earlier.trigger, ['hook', 'sweep', 'spot']) ?? 'manual',
+      transition: among(earlier.transition, ['terminate', 'launch']),
+      noticeAt: Number(earlier.noticeAt) || undefined,
+      rechecks: Number(earlier.rechecks) || 0,
+    });
   }
-  if (type === TERMINATE_EVENT) return signal(fieldsOf(detail).EC2InstanceId, 'hook', false);
-  if (instanceId !== undefined)
-    return sweep === true ? signal(instanceId, 'sweep', false) : signal(instanceId, 'manual', true);
-  return 'the input is neither a terminate lifecycle event nor {"instanceId": "i-…"}';
+  if (type === TERMINATE_EVENT || type === LAUNCH_EVENT) {
+    return signal(fieldsOf(detail).EC2InstanceId, {
+      trigger: 'hook',
+      transition: type === LAUNCH_EVENT ? 'launch' : 'terminate',
+    });
+  }
+  if (type === SPOT_EVENT) {
+    return signal(fieldsOf(detail)['instance-id'], {
+      trigger: 'spot',
+      noticeAt: Date.parse(time as string) || undefined,
+    });
+  }
+  if (instanceId === undefined)
+    return 'the input is neither a lifecycle event, a Spot warning, nor {"instanceId": "i-…"}';
+  return signal(instanceId, sweep === true ? { trigger: 'sweep' } : { trigger: 'manual', takesOver: true });
 }
 
-function signal(id: unknown, trigger: Signal['trigger'], takesOver: boolean, rechecks = 0): Signal | string {
+export const isInstanceId = (text: unknown): text is string =>
+  typeof text === 'string' && /^i-[0-9a-f]{8,17}$/.test(text);
+
+function signal(id: unknown, rest: Omit<Signal, 'instanceId'>): Signal | string {
   const instanceId = typeof id === 'string' ? id.trim().toLowerCase() : '';
-  return /^i-[0-9a-f]{8,17}$/.test(instanceId)
-    ? { instanceId, trigger, takesOver, rechecks }
+  return isInstanceId(instanceId)
+    ? { instanceId, ...rest }
     : `${JSON.stringify(id ?? null).slice(0, 80)} is not an instance id such as "i-0123456789abcdef0"`;
 }

@@ -1,5 +1,5 @@
 /** From evidence to an outcome, and from an outcome to what Auto Scaling is told. */
-import type { DrainRecord, Result, Verdict } from './record';
+import { statusOfStep, type DrainRecord, type Result, type Verdict } from './record';
 
 const unclean = (outcome: Verdict['outcome'], step: string, message: string): Verdict => ({
   outcome,
@@ -12,10 +12,15 @@ export const skipped = (step: string, message: string) => unclean('skipped', ste
 
 export const ACTION_LAPSED = gone('RecordHeartbeat', 'the lifecycle action ended before the drain did');
 
+export const isClean = ({ outcome }: DrainRecord) =>
+  outcome === 'drained' || outcome === 'ready' || outcome === 'skipped';
+
+const unfinished = (record: DrainRecord, name: string) =>
+  failed(name, record.problems.findLast(({ step }) => step === name)?.message ?? 'time ran out before this step ended');
+
 function trafficNeverClosed(record: DrainRecord): Verdict | undefined {
-  if (record.settleUntil !== undefined) return undefined;
-  const problem = record.problems.findLast(({ step }) => step === 'DeregisterTargets');
-  return failed('DeregisterTargets', problem?.message ?? 'time ran out before traffic could be closed');
+  if (record.settleUntil !== undefined || record.mode === 'launch') return undefined;
+  return unfinished(record, 'DeregisterTargets');
 }
 
 function firstBadStep(record: DrainRecord): Verdict | undefined {
@@ -23,21 +28,40 @@ function firstBadStep(record: DrainRecord): Verdict | undefined {
   return bad && unclean(bad.status === 'failed' ? 'failed' : 'deadline', bad.name, bad.detail ?? bad.status);
 }
 
+/** The steps that must be `ok`. Those of a workload's later services, such as Stop_2, count as the first one's do. */
+function proofs({ mode, plan, steps }: DrainRecord): string[] {
+  const stopped = ['WaitForIdle', 'Stop', ...(plan.volume ? ['Unmount'] : [])];
+  const kinds = { stop: stopped, keep: stopped, watch: ['WaitForIdle'], launch: ['WaitForReady'] }[mode];
+  return [...kinds, ...steps.map(({ name }) => name).filter((name) => kinds.includes(name.replace(/_\d+$/, '')))];
+}
+
 /** The instance has run its last step. */
 export function verdictOfFinished(record: DrainRecord): Verdict {
-  // A workload's later services have steps such as WaitForIdle_2, which count as the first one's do.
-  const kinds = record.mode === 'watch' ? ['WaitForIdle'] : ['WaitForIdle', 'Stop'];
-  const needed = [
-    ...kinds,
-    ...record.steps.map(({ name }) => name).filter((name) => kinds.includes(name.replace(/_\d+$/, ''))),
-  ];
-  const unproved = needed.find((name) => !record.steps.some((step) => step.name === name && step.status === 'ok'));
   const fault = trafficNeverClosed(record) ?? firstBadStep(record);
   if (fault) return fault;
+  const unproved = proofs(record).find((name) => statusOfStep(record, name) !== 'ok');
   if (unproved) return failed(unproved, 'the instance reported no result for this step');
-  return record.mode === 'watch'
-    ? skipped('Stop', 'the instance will serve again, so its idle app was left running')
-    : { outcome: 'drained' };
+  if (record.mode === 'watch')
+    return skipped('Stop', 'the instance will serve again, so its idle app was left running');
+  return { outcome: record.mode === 'launch' ? 'ready' : 'drained' };
+}
+
+/** What the coordinator still has to do between the instance's verdict and the decision. */
+export function stepAfterVerdict(record: DrainRecord): 'ReleaseStorage' | 'RegisterTargets' | undefined {
+  const launching = record.mode === 'launch';
+  const step = launching ? 'RegisterTargets' : 'ReleaseStorage';
+  const applies = launching
+    ? record.outcome !== 'skipped' && resultFor(record) === 'CONTINUE'
+    : record.outcome !== 'gone' && statusOfStep(record, 'Unmount') === 'ok';
+  return applies && statusOfStep(record, step) !== 'ok' ? step : undefined;
+}
+
+/** A verdict is clean only if what follows it has worked too. Without any, the launch never got its volume. */
+export function finalVerdict(record: DrainRecord): Verdict {
+  const { outcome, cause } = record;
+  if (!outcome) return unfinished(record, 'AttachStorage');
+  const step = stepAfterVerdict(record);
+  return step && isClean(record) ? unfinished(record, step) : { outcome, cause };
 }
 
 /** Time is up, and the instance has not said that it finished. */
@@ -49,15 +73,24 @@ export function verdictOfSilence(record: DrainRecord): Verdict {
   );
 }
 
-function isFault({ outcome, mode, released }: DrainRecord): boolean {
-  return (outcome === 'deadline' || outcome === 'failed') && mode !== 'watch' && !released;
+/** An instance that returns gets its second chance at its launch, and nothing can keep one that Spot takes back. */
+function isFault({ outcome, mode, released, returns, reason }: DrainRecord): boolean {
+  const exempt = mode === 'watch' || released || reason === 'spot' || (returns && mode === 'stop');
+  return (outcome === 'deadline' || outcome === 'failed') && !exempt;
 }
 
 export const mustRetain = (record: DrainRecord) => isFault(record) && record.plan.defaultResult === 'retain';
 
-export const resultFor = (record: DrainRecord): Result =>
-  isFault(record) && record.plan.defaultResult !== 'continue' ? 'ABANDON' : 'CONTINUE';
+export function resultFor(record: DrainRecord): Result {
+  // A drained instance must not enter service with its drain still in force, nor a dead one at all.
+  if (record.mode === 'launch' && !isClean(record) && (record.returns || record.outcome === 'gone')) return 'ABANDON';
+  return isFault(record) && record.plan.defaultResult !== 'continue' ? 'ABANDON' : 'CONTINUE';
+}
 
-/** A terminate hook fires again after its decision only when a person ends an instance that was retained. */
-export const isRelease = (previous?: DrainRecord) =>
-  previous !== undefined && (previous.status === 'retained' || (!!previous.result && previous.mode !== 'watch'));
+/** Whether the instance's fate was sealed before this terminate hook, so that nothing is left to decide. */
+export function isRelease(previous?: DrainRecord): boolean {
+  if (!previous || previous.status === 'retained') return previous !== undefined;
+  if (previous.mode === 'launch') return previous.result === 'ABANDON';
+  // A terminate hook fires again after its decision only when a person ends an instance that was retained.
+  return !!previous.result && !previous.returns;
+}

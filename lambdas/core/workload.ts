@@ -29,24 +29,43 @@ export interface Probe extends Step {
   readonly metric?: string;
 }
 
-/** Seconds, reserved backwards from the deadline. The three add up to it. */
+/** Seconds, reserved backwards from the deadline. They add up to it. */
 export interface Budget {
   /** Deregistering, settling, stopping admission and waiting for running work. */
   readonly workSeconds: number;
   /** The timeouts of checkpoint, stop and flushLogs. */
   readonly finishSeconds: number;
+  /** Taking the snapshot and detaching the volume, where there is one. */
+  readonly releaseSeconds?: number;
   /** Carrying the result back and completing the lifecycle action. */
   readonly completeSeconds: number;
 }
 
-/** What the Lambdas know of a workload. It holds no command. */
-export interface Policy {
-  readonly name: string;
+/** The limits of one lifecycle action. */
+export interface Terms {
   readonly deadlineSeconds: number;
   readonly budget: Budget;
   readonly defaultResult: DefaultResult;
   readonly heartbeatTimeoutSeconds: number;
   readonly maxHeartbeats: number;
+}
+
+export interface LaunchPolicy extends Terms {
+  /** Whether every new instance is set up and registered. Otherwise a launch only undoes an earlier drain. */
+  readonly always: boolean;
+  /** For Cloud Map's entry. */
+  readonly port?: number;
+}
+
+/** What the Lambdas know of a workload. It holds no command. */
+export interface Policy extends Terms {
+  readonly name: string;
+  readonly launch: LaunchPolicy;
+  readonly rebalance: 'ignore' | 'replace';
+  readonly maintenance: 'ignore' | 'replace';
+  /** What to stop after this many unclean drains in a row. */
+  readonly breaker?: { readonly after: number; readonly stopRefresh: boolean; readonly pauseScaleIn: boolean };
+  readonly volume?: { readonly snapshot: boolean; readonly otherZone: 'refuse' | 'restore' };
   /** Without one, each kind of load balancer has its own default. */
   readonly settleSeconds?: number;
   /** ARNs of target groups, and names of Classic load balancers, that are neither attached nor tagged. */

@@ -1,12 +1,13 @@
-/** Brings one group's hook and retention policy in line with its tag. */
+/** Brings one group's hooks and retention policy in line with its tag. */
 import { isDeepStrictEqual } from 'node:util';
 import type { Group } from '../aws/groups';
-import type { HookSettings } from '../aws/hooks';
 import type { Attachment } from '../aws/registry';
-import { isAboutToWait, isWaiting } from '../core/lifecycle';
-import { HOOK_PREFIX, RESTORE_POLICY_TAG, WORKLOAD_TAG } from '../core/names';
+import { hookName, hookSettings } from '../core/hook';
+import { isAboutToWait, type Transition } from '../core/lifecycle';
+import { HOOK_PREFIX, RESTORE_POLICY_TAG, WORKLOAD_TAG, launchHookOf } from '../core/names';
 import type { Plan } from '../core/record';
 import type { Context } from './context';
+import { hooksThatMayHold, isHeld } from './holding';
 
 /** A tag is typed by hand, so its letter case and stray spaces do not matter. */
 export function planFor(group: Group | undefined, plans: readonly Plan[]): Plan | undefined {
@@ -14,11 +15,17 @@ export function planFor(group: Group | undefined, plans: readonly Plan[]): Plan 
   return plans.find((plan) => plan.name.toLowerCase() === name);
 }
 
-const hookFor = (plan: Plan) =>
-  ({
-    timeoutSeconds: plan.heartbeatTimeoutSeconds,
-    defaultResult: plan.defaultResult === 'continue' ? 'CONTINUE' : 'ABANDON',
-  }) as const;
+type Hooks = ReadonlyMap<string, unknown>;
+
+const transitionsOf = (hasLaunchHook: boolean): Transition[] =>
+  hasLaunchHook ? ['launch', 'terminate'] : ['terminate'];
+const needsLaunchHook = (group: Group, plan: Plan) => plan.launch.always || group.hasWarmPool;
+
+/** The hooks that are missing, or are not as the plan has them. */
+const amiss = (hooks: Hooks, hook: string, { plan, hasLaunchHook }: Attachment) =>
+  transitionsOf(hasLaunchHook).filter(
+    (one) => !isDeepStrictEqual(hooks.get(hookName(hook, one)), hookSettings(plan, one)),
+  );
 
 const needsRetention = (group: Group, plan: Plan) => plan.defaultResult === 'retain' && !group.retains;
 const needsRestoring = (group: Group, plan?: Plan) =>
@@ -28,17 +35,21 @@ const needsRestoring = (group: Group, plan?: Plan) =>
 export function looksSettled(group: Group | undefined, attachment: Attachment | undefined, plan: Plan | undefined) {
   if (!group || !attachment || !plan) return false;
   const current = attachment.applied && attachment.arn === group.arn && isDeepStrictEqual(attachment.plan, plan);
-  return current && !needsRetention(group, plan) && !needsRestoring(group, plan);
+  const hooked = attachment.hasLaunchHook || !needsLaunchHook(group, plan);
+  return current && hooked && !needsRetention(group, plan) && !needsRestoring(group, plan);
 }
 
 /** The first coordinator to attach keeps the group. If two did so at once, the name that sorts first does. */
-const rivalIn = (hooks: Map<string, HookSettings>, ours: string) =>
-  [...hooks.keys()].find((other) => other.startsWith(HOOK_PREFIX) && (!hooks.has(ours) || other < ours));
+const rivalIn = (hooks: Hooks, ours: string) =>
+  [...hooks.keys()].find(
+    (other) => other.startsWith(HOOK_PREFIX) && other !== launchHookOf(ours) && (!hooks.has(ours) || other < ours),
+  );
 
 /** Whether nobody has deleted or edited our hook, or set one beside it that has the better claim. */
-export async function isHookIntact({ hooks, hook }: Context, { group, plan }: Attachment): Promise<boolean> {
-  const found = await hooks.list(group);
-  return !!found && isDeepStrictEqual(found.get(hook), hookFor(plan)) && !rivalIn(found, hook);
+export async function isHookIntact({ hooks, hook }: Context, attachment: Attachment): Promise<boolean> {
+  const found = await hooks.list(attachment.group);
+  if (!found || found.has(launchHookOf(hook)) !== attachment.hasLaunchHook) return false;
+  return amiss(found, hook, attachment).length === 0 && !rivalIn(found, hook);
 }
 
 export async function reconcileGroup(
@@ -60,38 +71,60 @@ export async function reconcileGroup(
     // Changing or deleting a hook acts on its open actions, so look again at the last moment, and wait for them.
     group = await context.groups.named(name, { withMembers: true });
     if (!group) return;
-    plan = (await isBusy(context, group)) ? attachment.plan : rival ? undefined : planFor(group, plans);
+    const next = rival ? undefined : planFor(group, plans);
+    const inForce = { ...attachment, hasLaunchHook: hooks.has(launchHookOf(context.hook)) };
+    plan = (await isBusy(context, group, inForce, !next)) ? attachment.plan : next;
   }
   group ??= await context.groups.named(name);
   if (!group) return;
 
   if (plan) {
-    const wanted = { group: name, arn: group.arn, plan, applied: true };
-    const inPlace = isDeepStrictEqual(ours, hookFor(plan));
-    if (!inPlace) {
-      // Stored first, so that no hook exists that we would not know to remove.
-      await context.registry.saveAttachment({ ...wanted, applied: false });
-      await context.hooks.put(name, hookFor(plan));
-      context.logger.info('Hook set', { group: name, workload: plan.name, ...hookFor(plan) });
-    }
-    const stored = attachment?.applied && attachment.arn === group.arn && isDeepStrictEqual(attachment.plan, plan);
-    if (!inPlace || !stored) await context.registry.saveAttachment(wanted);
-    if (needsRetention(group, plan)) await context.hooks.turnRetentionOn(name);
-    if (needsRestoring(group, plan)) await context.hooks.restoreRetention(name);
+    // A launch hook stays once it is there, since a drained instance may be on its way back.
+    const hasLaunchHook = needsLaunchHook(group, plan) || hooks.has(launchHookOf(context.hook));
+    await attach(
+      context,
+      group,
+      hooks,
+      { group: name, arn: group.arn, plan, hasLaunchHook, applied: true },
+      attachment,
+    );
   } else if (attachment) {
     if (!rival && needsRestoring(group)) await context.hooks.restoreRetention(name);
-    await context.hooks.remove(name);
+    for (const transition of transitionsOf(hooks.has(launchHookOf(context.hook)))) {
+      await context.hooks.remove(name, hookName(context.hook, transition));
+    }
     await context.registry.dropAttachment(name);
     context.logger.info('Group detached', { group: name });
   }
 }
 
+async function attach(context: Context, group: Group, hooks: Hooks, wanted: Attachment, stored?: Attachment) {
+  const { plan } = wanted;
+  const wrong = amiss(hooks, context.hook, wanted);
+  // Stored first, so that no hook exists that we would not know to remove.
+  if (wrong.length > 0) await context.registry.saveAttachment({ ...wanted, applied: false });
+  for (const transition of wrong) {
+    await context.hooks.put(group.name, hookName(context.hook, transition), hookSettings(plan, transition));
+    context.logger.info('Hook set', { group: group.name, workload: plan.name, ...hookSettings(plan, transition) });
+  }
+  if (wrong.length > 0 || !isDeepStrictEqual({ ...stored, ...wanted }, stored))
+    await context.registry.saveAttachment(wanted);
+  if (needsRetention(group, plan)) await context.hooks.turnRetentionOn(group.name);
+  if (needsRestoring(group, plan)) await context.hooks.restoreRetention(group.name);
+}
+
 /** An instance that waits counts as ours, unless we have given our decision and its action is closed. */
-async function isBusy({ records, groups }: Context, group: Group): Promise<boolean> {
-  if (group.members.some(({ state }) => isAboutToWait(state))) return true;
-  for (const { instanceId } of group.members.filter(({ state }) => isWaiting(state))) {
-    if ((await records.latest(instanceId))?.status !== 'closed') return true;
-    if ((await groups.heartbeat(group.name, instanceId)) === 'accepted') return true;
+async function isBusy(context: Context, group: Group, attachment: Attachment, detaching: boolean): Promise<boolean> {
+  const { records } = context;
+  for (const { instanceId, state } of group.members) {
+    if (isAboutToWait(state)) return true;
+    if (hooksThatMayHold(context, { state, attachment }).length > 0) {
+      if ((await records.latest(instanceId))?.status !== 'closed') return true;
+      if (await isHeld(context, instanceId, { state, attachment })) return true;
+    }
+    // No reboot will start its app again, so only our launch hook can.
+    if (detaching && /^Warmed:(Running|Hibernated)$/.test(state) && (await records.latest(instanceId))?.returns)
+      return true;
   }
   return (await records.withStatus('open')).some((drain) => drain.group === group.name);
 }

@@ -1,8 +1,10 @@
+import { capacityApi } from '../aws/capacity';
 import { documentsApi } from '../aws/documents';
 import { describeError } from '../aws/errors';
 import { executionsApi } from '../aws/executions';
 import { groupsApi } from '../aws/groups';
 import { hooksApi } from '../aws/hooks';
+import { instancesApi } from '../aws/instances';
 import { recordsApi } from '../aws/records';
 import { registryApi } from '../aws/registry';
 import { tableApi } from '../aws/table';
@@ -11,7 +13,7 @@ import { emit, setting, type Runtime } from '../runtime';
 export function createContext({ env, clientConfig, logger, metrics }: Runtime) {
   const hook = setting(env, 'HOOK_NAME');
   const table = tableApi(clientConfig, setting(env, 'TABLE_NAME'));
-  const groups = groupsApi(clientConfig, hook);
+  const groups = groupsApi(clientConfig);
   return {
     hook,
     stateMachineArn: setting(env, 'STATE_MACHINE_ARN'),
@@ -20,7 +22,9 @@ export function createContext({ env, clientConfig, logger, metrics }: Runtime) {
     records: recordsApi(table),
     registry: registryApi(table),
     groups,
-    hooks: hooksApi(groups.client, hook),
+    hooks: hooksApi(groups.client),
+    capacity: capacityApi(groups.client),
+    instances: instancesApi(clientConfig),
     documents: documentsApi(clientConfig),
     executions: executionsApi(clientConfig),
 

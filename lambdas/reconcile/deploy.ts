@@ -2,9 +2,10 @@
 import type { CloudFormationCustomResourceEvent } from 'aws-lambda';
 import pRetry from 'p-retry';
 import { describeError } from '../aws/errors';
-import type { Plan } from '../core/record';
+import { documentsOf, type Plan } from '../core/record';
 import type { Context } from './context';
 import { exclusively, reconcileAll, removeDocuments } from './groups';
+import { advanceReplacements } from './replace';
 
 /** Enough for a last pass and for the answer, without which CloudFormation would wait for an hour. */
 const ANSWER_RESERVE_MS = 120_000;
@@ -30,7 +31,8 @@ export async function deploy(
       const ran = await exclusively(context, event.RequestId, async () => {
         await savePlans(context, plans);
         await context.isolated({}, async () => reconcileAll(context));
-        if (destroying) await finishDestroy(context);
+        if (destroying) await advanceReplacements(context);
+        await (destroying ? finishDestroy(context) : awaitDroppedFeatures(context, plans));
       });
       if (!ran) throw new Error('The reconciler is busy. Try again.');
     }, patiently);
@@ -59,9 +61,31 @@ export async function deploy(
 
 async function savePlans({ registry }: Context, plans: readonly Plan[]) {
   const before = (await registry.read()).catalogue;
-  const current = new Set(plans.map(({ document }) => document));
-  const retired = [...before.retired, ...before.plans.map(({ document }) => ({ document, at: Date.now() }))];
+  const current = new Set(plans.flatMap(documentsOf));
+  const retired = [
+    ...before.retired,
+    ...before.plans.flatMap(documentsOf).map((document) => ({ document, at: Date.now() })),
+  ];
   await registry.saveCatalogue({ plans, retired: retired.filter(({ document }) => !current.has(document)) });
+}
+
+/** Those that have permissions of their own, which CloudFormation deletes once this resource has answered. */
+const featuresOf = ({ volume, cloudMapServices }: Plan) => [
+  ...(volume ? ['volume'] : []),
+  ...cloudMapServices.slice(0, 1).map(() => 'Cloud Map'),
+];
+
+async function awaitDroppedFeatures({ registry, records }: Context, plans: readonly Plan[]) {
+  const kept = new Set(plans.flatMap(featuresOf));
+  const affected = (await registry.read()).attachments.filter(({ plan }) =>
+    featuresOf(plan).some((feature) => !kept.has(feature)),
+  );
+  const open = affected.length > 0 ? await records.withStatus('open') : [];
+  const busy = affected.find(({ group }) => open.some((drain) => drain.group === group));
+  if (busy)
+    throw new Error(
+      `${busy.group} is still draining, with permissions that this deploy removes. Deploy again when it has ended.`,
+    );
 }
 
 async function finishDestroy(context: Context) {
@@ -69,7 +93,7 @@ async function finishDestroy(context: Context) {
   const left = attachments.map(({ group }) => group);
   if (left.length > 0) {
     throw new Error(
-      `These groups are still draining, or could not be detached: ${left.slice(0, 10).join(', ')}. ` +
+      `These groups are still draining, have drained instances running in their warm pool, or could not be detached: ${left.slice(0, 10).join(', ')}. ` +
         'Their drains go on. Destroy the stack again when they have ended.',
     );
   }

@@ -2,6 +2,7 @@
 import type { Group } from '../aws/groups';
 import type { Catalogue, Registry } from '../aws/registry';
 import { WORKLOAD_TAG } from '../core/names';
+import { documentsOf } from '../core/record';
 import { isHookIntact, looksSettled, planFor, reconcileGroup } from './attach';
 import type { Context } from './context';
 
@@ -91,7 +92,7 @@ function warnOfUnknownWorkloads({ logger }: Context, tagged: readonly Group[], {
 }
 
 function unneededDocuments({ catalogue, attachments }: Registry, now: number) {
-  const inUse = new Set(attachments.map(({ plan }) => plan.document));
+  const inUse = new Set(attachments.flatMap(({ plan }) => documentsOf(plan)));
   return catalogue.retired.filter(({ document, at }) => !inUse.has(document) && now - at > ROLLBACK_MS);
 }
 

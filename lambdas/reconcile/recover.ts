@@ -8,6 +8,7 @@ import { ACTION_LAPSED } from '../core/verdict';
 import { emit } from '../runtime';
 import { Drain } from '../steps/drain';
 import type { Context } from './context';
+import { hooksThatMayHold, isHeld } from './holding';
 import { trackRetained } from './retained';
 
 /** After these, the hook's own timeout gives the workload's default result. */
@@ -16,7 +17,9 @@ export const MAX_RESTARTS = 10;
 export async function recoverDrains(context: Context, tagged: readonly Group[], { attachments }: Registry) {
   const open = await context.records.withStatus('open');
   const members = await membersOf(context, attachments, tagged);
-  const waiting = [...members].filter(([, { state }]) => isWaiting(state)).map(([instanceId]) => instanceId);
+  const waiting = [...members]
+    .filter(([, member]) => hooksThatMayHold(context, member).length > 0)
+    .map(([instanceId]) => instanceId);
   const candidates = new Set([...waiting, ...open.map(({ instanceId }) => instanceId)]);
 
   if (candidates.size > 0) {
@@ -51,7 +54,7 @@ async function membersOf(
 }
 
 async function recover(context: Context, instanceId: string, member: ReturnType<Members['get']>) {
-  const { records, executions, groups, stateMachineArn } = context;
+  const { records, executions, stateMachineArn } = context;
   const latest = await records.latest(instanceId);
   const open = latest?.status === 'open' ? latest : undefined;
   if (open && (await executions.isRunning(open.owner))) return;
@@ -68,7 +71,7 @@ async function recover(context: Context, instanceId: string, member: ReturnType<
   }
   if (!open) {
     // It may be waiting on someone else's hook, for days.
-    if (!member || (await groups.heartbeat(member.attachment.group, instanceId)) !== 'accepted') return;
+    if (!member || !(await isHeld(context, instanceId, member))) return;
   }
   for (const name of names) {
     if (await executions.start(stateMachineArn, name, { instanceId, sweep: true })) {

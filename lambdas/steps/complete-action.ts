@@ -1,35 +1,54 @@
 import { hadNoEffect } from '../aws/errors';
 import { cursorFor, type Cursor } from '../core/cursor';
 import { noticesOfEnd } from '../core/notices';
-import { withSteps, type Verdict } from '../core/record';
+import { withSteps, type DrainRecord } from '../core/record';
 import { hookExpiresAt } from '../core/schedule';
-import { gone, mustRetain, resultFor } from '../core/verdict';
+import { finalVerdict, gone, mustRetain, resultFor } from '../core/verdict';
 import { emit } from '../runtime';
 import type { Context, Task } from './context';
 import type { Drain } from './drain';
+import { countTowardsBreaker } from './breaker';
 import { examine } from './silence';
+import { askForReplacement } from './spot';
 
 const STEP = 'CompleteAction';
 
 /** Tells Auto Scaling the decision, closes the record, and announces the end. A retry does what is left of that. */
 export async function completeAction(context: Context, drain: Drain, { input }: Task): Promise<Cursor> {
   if (drain.record.status === 'open') {
+    drain.record = { ...drain.record, ...finalVerdict(drain.record) };
     if (mustRetain(drain.record) && !(await mayAbandon(context, drain))) {
       return cursorFor(drain.record, 'RecordHeartbeat', input.Payload.failures + 1, Date.now());
     }
-    await decide(context, drain);
+    await (drain.record.hookAhead ? closeAheadOfHook(context, drain) : decide(context, drain));
   }
+  // After the last write, so that a hook which came meanwhile is seen either here or by its own event.
+  if (drain.record.hookAhead) await completeLateHook(context, drain.record);
+  if (input.Payload.lateHook) return drain.onward();
   await context.bus.publish(noticesOfEnd(drain.record));
+  await countTowardsBreaker(context, drain);
   return drain.onward();
+}
+
+async function closeAheadOfHook(context: Context, drain: Drain) {
+  await askForReplacement(context, drain);
+  await drain.close(finalVerdict(drain.record), null, false);
+}
+
+async function completeLateHook({ groups, records }: Context, record: DrainRecord) {
+  if ((await groups.complete(record, 'CONTINUE')) !== 'accepted') return;
+  const decided = { result: 'CONTINUE', hookAhead: undefined } as const;
+  await records.annotate(record.instanceId, ({ number }) => (number === record.number ? decided : undefined));
 }
 
 async function decide(context: Context, drain: Drain): Promise<void> {
   const startedAt = Date.now();
-  const { group, instanceId, outcome = 'failed', cause, completionSent } = drain.record;
-  const verdict: Verdict = { outcome, cause };
+  const { completionSent } = drain.record;
+  const verdict = finalVerdict(drain.record);
+  const { outcome } = verdict;
   const result = resultFor(drain.record);
-  await drain.save(() => ({ completionSent: true }));
-  const answer = await context.groups.complete(group, instanceId, result).catch(async (error: unknown) => {
+  await drain.save(() => ({ ...verdict, completionSent: true }));
+  const answer = await context.groups.complete(drain.record, result).catch(async (error: unknown) => {
     if (hadNoEffect(error)) await drain.save(() => ({ completionSent }));
     throw error;
   });

@@ -1,6 +1,11 @@
 import { busApi } from '../aws/bus';
 import { classicApi } from '../aws/classic';
 import { onFirstUse } from '../aws/client';
+import { capacityApi } from '../aws/capacity';
+import { hooksApi } from '../aws/hooks';
+import { ownersApi } from '../aws/owners';
+import { streaksApi } from '../aws/streaks';
+import { volumesApi } from '../aws/volumes';
 import { commandsApi } from '../aws/commands';
 import { executionsApi, type Wake } from '../aws/executions';
 import { groupsApi } from '../aws/groups';
@@ -16,14 +21,21 @@ import { setting, type Runtime } from '../runtime';
 export function createContext({ env, clientConfig, logger, metrics }: Runtime) {
   const hook = setting(env, 'HOOK_NAME');
   const table = tableApi(clientConfig, setting(env, 'TABLE_NAME'));
+  const groups = groupsApi(clientConfig);
+  const instances = instancesApi(clientConfig);
   return {
     hook,
     logger,
     metrics,
     records: recordsApi(table),
     registry: registryApi(table),
-    groups: groupsApi(clientConfig, hook),
-    instances: instancesApi(clientConfig),
+    groups,
+    hooks: hooksApi(groups.client),
+    capacity: capacityApi(groups.client),
+    streaks: streaksApi(table),
+    instances,
+    volumes: volumesApi(instances.client),
+    owners: ownersApi(table),
     targetGroups: targetGroupsApi(clientConfig),
     classic: classicApi(clientConfig),
     tagging: taggingApi(clientConfig),

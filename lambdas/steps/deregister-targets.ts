@@ -2,10 +2,11 @@ import type { Registration } from '../aws/balancer';
 import type { Ec2Instance } from '../aws/instances';
 import { resumeAt, type Cursor } from '../core/cursor';
 import { DEAD_STATES } from '../core/lifecycle';
-import { withSteps, type Plan } from '../core/record';
+import { type DrainRecord, type Plan } from '../core/record';
 import { gone } from '../core/verdict';
 import type { Context, Task } from './context';
 import type { Drain } from './drain';
+import { askForReplacement } from './spot';
 
 const STEP = 'DeregisterTargets';
 
@@ -16,33 +17,46 @@ export async function deregisterTargets(context: Context, drain: Drain, { input 
   const { plan, mode } = drain.record;
   drain.log('Deregistration started');
 
-  const instance = await context.instances.describe(drain.record.instanceId);
+  const [instance] = await Promise.all([
+    context.instances.describe(drain.record.instanceId),
+    askForReplacement(context, drain),
+  ]);
   const found = await findRegistrations(context, drain, instance);
-  // Nothing would register an instance again that is going to return, so it keeps its registrations.
+  // Nothing would register a watched instance again, so it keeps its registrations.
   const registrations = mode === 'watch' ? found.registrations.filter(({ listed }) => !listed) : found.registrations;
   const waits = await Promise.all(registrations.map((registration) => settleSeconds(drain, registration, plan)));
   const unbalanced = found.registrations.length === 0 ? (plan.settleSeconds ?? 0) : 0;
   const settle = Math.max(drain.record.settleSeconds ?? 0, unbalanced, ...waits);
 
   const listed = registrations.filter((registration) => registration.listed);
-  if (listed.length > 0) await drain.save(() => ({ settleSeconds: settle }));
+  if (listed.length > 0)
+    await drain.save((record) => ({
+      settleSeconds: settle,
+      ...(record.returns && { places: placesOf(record, listed) }),
+    }));
   const done = await Promise.all(
     listed.map((registration) => drain.attempt(registration.deregister().then(() => true))),
   );
 
   const now = Date.now();
   const closed = found.complete && done.every(Boolean);
-  await drain.save((record) => ({
-    appVersion: record.appVersion ?? instance.tags.get(plan.versionTag),
-    launchTemplateVersion: instance.tags.get('aws:ec2launchtemplate:version') ?? record.launchTemplateVersion,
-    ...withSteps(record, [
-      { name: STEP, startedAt, ...(closed ? { status: 'ok', endedAt: now } : { status: 'waiting' }) },
-    ]),
+  const { appVersion, launchTemplateVersion } = drain.record;
+  await drain.reach(closed ? 'ok' : 'waiting', startedAt, {
+    appVersion: appVersion ?? instance.tags.get(plan.versionTag),
+    launchTemplateVersion: instance.tags.get('aws:ec2launchtemplate:version') ?? launchTemplateVersion,
     ...(closed && { settleSeconds: settle, settleUntil: now + settle * 1000 }),
     ...(DEAD_STATES.includes(instance.state) && gone(STEP, `the instance is ${instance.state}`)),
-  }));
+  });
   if (closed) drain.log('Deregistration ended', { deregistered: listed.length, settleSeconds: settle });
   return drain.onward(closed ? 0 : input.Payload.failures + 1);
+}
+
+/** What an earlier try noted stands, since this one may no longer see it. */
+function placesOf({ places = [] }: DrainRecord, listed: Registration[]) {
+  return [
+    ...places,
+    ...listed.flatMap(({ place }) => (place && !places.some(({ id }) => id === place.id) ? place : [])),
+  ];
 }
 
 /** One source that fails keeps traffic from counting as closed, but does not keep the others open. */

@@ -1,9 +1,10 @@
 import { describeError } from '../aws/errors';
 import { cursorFor, nextStep, type Cursor } from '../core/cursor';
 import { isPastHooks, isRetained } from '../core/lifecycle';
-import { closed, correlationId, withProblems } from '../core/record';
+import { closed, correlationId, withProblems, withSteps } from '../core/record';
 import type { Cause, Change, DrainRecord, Result, Verdict } from '../core/record';
-import { REFUSAL_GAP_MS } from '../core/schedule';
+import { REFUSAL_GAP_MS, patience } from '../core/schedule';
+import { isClean } from '../core/verdict';
 import { emit } from '../runtime';
 import type { Context } from './context';
 
@@ -82,11 +83,29 @@ export class Drain {
   }
 
   async close(verdict: Verdict, result: Result | null, retained: boolean, change: Change = {}) {
-    await this.save(() => ({ ...change, ...closed(verdict, result, retained, Date.now()) }));
+    // The launch that undoes a drain needs its record, however long the instance sits in its pool.
+    const kept = this.record.returns && this.record.mode !== 'launch' && { expiresAt: undefined };
+    await this.save(() => ({ ...change, ...closed(verdict, result, retained, Date.now()), ...kept }));
     const { outcome, cause, heartbeats, startedAt, plan, items } = this.record;
     const durationSeconds = (Date.now() - startedAt) / 1000;
-    this.log('Drain ended', { outcome, cause, result, retained, heartbeats, durationSeconds, items });
+    const launching = this.record.mode === 'launch';
+    this.log(launching ? 'Launch ended' : 'Drain ended', {
+      outcome,
+      cause,
+      result,
+      retained,
+      heartbeats,
+      durationSeconds,
+      items,
+    });
     const count = (yes: boolean) => [Number(yes), 'Count'] as const;
+    if (launching) {
+      const values = {
+        LaunchDuration: [durationSeconds, 'Seconds'],
+        FailedLaunches: count(!isClean(this.record)),
+      } as const;
+      return emit(this.context, values, { Workload: plan.name });
+    }
     emit(
       this.context,
       {
@@ -98,6 +117,25 @@ export class Drain {
       },
       { Workload: plan.name },
     );
+  }
+
+  /** Ends one of the coordinator's own steps, or marks it as under way. */
+  reach(status: 'ok' | 'waiting', startedAt: number, change: Change = {}, detail?: string) {
+    const result = { name: this.step, status, startedAt, detail, endedAt: status === 'ok' ? Date.now() : undefined };
+    return this.save((record) => ({ ...withSteps(record, [result]), ...change }));
+  }
+
+  /** Comes back to this step after a pause that grows with the wait. */
+  async waitFor(what: string, startedAt: number, change?: Change): Promise<Cursor> {
+    this.note(what);
+    await this.reach('waiting', startedAt, change, what);
+    const since = this.record.steps.find(({ name }) => name === this.step)?.startedAt ?? startedAt;
+    return this.onward(patience(since, Date.now()));
+  }
+
+  async conclude(verdict: Verdict): Promise<Cursor> {
+    await this.save(() => verdict);
+    return this.onward();
   }
 
   /** Hands over to the step that the record now calls for. */

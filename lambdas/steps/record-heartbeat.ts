@@ -17,10 +17,12 @@ export async function recordHeartbeat(context: Context, { input }: Task): Promis
     drain.noteCaught(input.error);
     let retrying = false;
     if (drain.record.status === 'open' && now >= heartbeatDueAt(drain.record)) {
-      const answer = await drain.attempt(context.groups.heartbeat(drain.record.group, drain.record.instanceId));
+      const answer = await drain.attempt(context.groups.heartbeat(drain.record));
       if (answer === 'accepted') {
         cursor = renewed(cursor, now);
         await accepted(context, drain, now);
+      } else if (answer && drain.record.hookAhead) {
+        await drain.save(() => ({ lastHeartbeatAt: now }));
       } else if (answer) {
         const over = await drain.confirmRefusal();
         if (over)
@@ -36,7 +38,8 @@ export async function recordHeartbeat(context: Context, { input }: Task): Promis
     if (drain.record.status === 'open' && drain.hasUnsavedProblems) await drain.save();
     const { record } = drain;
     const pause = record.status === 'open' ? pauseSeconds(record, failures + Number(retrying), Date.now()) : 0;
-    return cursorFor(record, resumeAt(record, Date.now() + pause * 1000), failures, Date.now(), pause);
+    const next = record.status === 'open' ? resumeAt(record, Date.now() + pause * 1000) : 'CompleteAction';
+    return cursorFor(record, next, failures, Date.now(), pause);
   } catch (error) {
     if (error instanceof TakenOver || Date.now() >= cursor.lease.until) throw error;
     context.logger.warn('The record is out of reach', { instanceId: cursor.instanceId, problem: describeError(error) });
@@ -46,7 +49,7 @@ export async function recordHeartbeat(context: Context, { input }: Task): Promis
 
 async function accepted(context: Context, drain: Drain, at: number) {
   const heartbeats = drain.record.heartbeats + 1;
-  await drain.save(() => ({ heartbeats, lastHeartbeatAt: at, refusedAt: undefined }));
+  await drain.save(() => ({ heartbeats, lastHeartbeatAt: at, refusedAt: undefined, hookAhead: undefined }));
   drain.log('Heartbeat recorded', { heartbeats });
   emit(context, { Heartbeats: [1, 'Count'] }, { Workload: drain.record.plan.name });
 }
@@ -60,9 +63,9 @@ const renewed = (cursor: Cursor, at: number): Cursor => ({
 async function withoutRecord({ groups }: Context, cursor: Cursor): Promise<Cursor> {
   const now = Date.now();
   const due = now >= cursor.lease.dueAt;
-  const answer = due && (await groups.heartbeat(cursor.lease.group, cursor.instanceId).catch(() => undefined));
+  const answer =
+    due && (await groups.heartbeat({ ...cursor.lease, instanceId: cursor.instanceId }).catch(() => undefined));
   const next = answer === 'accepted' ? renewed(cursor, now) : cursor;
   const pause = clamp(2 ** cursor.failures, 1, Math.min(30, secondsUntil(next.lease.dueAt, now) || 5));
-  // DeregisterTargets finds its way from the record, once that can be read.
-  return { ...next, next: 'DeregisterTargets', pauseSeconds: pause };
+  return { ...next, next: 'RecordHeartbeat', pauseSeconds: pause };
 }

@@ -3,7 +3,7 @@ import { finishBy, isCommandCurrent, orderFor } from '../core/schedule';
 import type { Context, Task } from './context';
 import type { Drain } from './drain';
 
-/** Starts a slice of the drain document. The execution then sleeps on its task token. */
+/** Starts a slice of the drain or launch document. The execution then sleeps on its task token. */
 export async function runDrain(context: Context, drain: Drain, { taskToken = '' }: Task): Promise<void> {
   // The token comes first: the command can end before this function does.
   await drain.save(() => ({ taskToken }));
@@ -16,7 +16,12 @@ export async function runDrain(context: Context, drain: Drain, { taskToken = '' 
     if (invocation?.ended) await context.executions.wake(taskToken, { commandId: record.command.id });
   } else if (now < finishBy(record)) {
     const order = orderFor(record, now);
-    const id = await context.commands.send(record.plan.document, order, `asg-drain ${correlationId(record)}`);
+    const id = await context.commands.send(
+      record.plan.document,
+      order,
+      `asg-drain ${correlationId(record)}`,
+      record.volume,
+    );
     drain.log('Command sent', { commandId: id, sliceUntil: new Date(order.sliceUntil).toISOString() });
     await drain.save(({ command }) =>
       command?.id === id ? {} : { command: { id, fence: order.fence, sliceUntil: order.sliceUntil } },

@@ -27,9 +27,9 @@ export async function examine({ instances, commands }: Context, drain: Drain, st
 
 /** Notes why the instance has not reported, and ends the wait if nothing can come of it. */
 export async function explainSilence(context: Context, drain: Drain, invocation?: Invocation): Promise<Change> {
-  const { instanceId, command, startedAt, settleUntil = Infinity, refusedAt } = drain.record;
+  const { instanceId, command, mode, startedAt, settleUntil = Infinity, refusedAt } = drain.record;
   const [{ death, agent, windows }, actionMayBeOver] = await Promise.all([
-    examine(context, drain, 'RunDrain'),
+    examine(context, drain, drain.record.mode === 'launch' ? 'RunLaunch' : 'RunDrain'),
     drain.attempt(context.groups.membership(instanceId).then((member) => isPastHooks(member?.state))),
   ]);
   if (death) return death;
@@ -39,7 +39,8 @@ export async function explainSilence(context: Context, drain: Drain, invocation?
   } else if (agent === 'unregistered' && !command) {
     const message =
       'SSM has never seen the instance: it needs the SSM agent, a role that allows it, and a route to SSM';
-    if (Date.now() >= Math.max(startedAt + REGISTRATION_MS, settleUntil)) return failed('RunDrain', message);
+    if (mode !== 'launch' && Date.now() >= Math.max(startedAt + REGISTRATION_MS, settleUntil))
+      return failed('RunDrain', message);
     drain.note(message);
   } else if (agent && agent !== 'online') {
     drain.note('the SSM agent is offline');
@@ -47,5 +48,5 @@ export async function explainSilence(context: Context, drain: Drain, invocation?
     drain.note(`the command is ${invocation.status}, and has not reported the drain's end`);
   }
   // One read does not end a drain. This makes a heartbeat due at once, and its answer decides.
-  return actionMayBeOver ? { refusedAt: refusedAt ?? Date.now() - REFUSAL_GAP_MS } : {};
+  return actionMayBeOver && !drain.record.hookAhead ? { refusedAt: refusedAt ?? Date.now() - REFUSAL_GAP_MS } : {};
 }

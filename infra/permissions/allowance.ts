@@ -1,0 +1,57 @@
+import { Stack } from 'aws-cdk-lib';
+import { Policy, PolicyStatement, type Conditions, type IRole } from 'aws-cdk-lib/aws-iam';
+import type { Construct } from 'constructs';
+import { WORKLOAD_TAG } from '../../lambdas/core/names';
+import { acknowledgeWildcard } from '../nag';
+
+export interface Allowance {
+  readonly actions: string[];
+  readonly on: string[];
+  readonly when?: Conditions;
+  /** Why a resource has a wildcard. */
+  readonly because?: string;
+}
+
+export const arnOf = (scope: Construct, service: string, resource: string) =>
+  Stack.of(scope).formatArn({ service, resource });
+
+export const unscopable = (...actions: string[]): Allowance => ({
+  actions,
+  on: ['*'],
+  because: 'These actions take no resource.',
+});
+
+export const hasKeys = (...keys: string[]): Conditions => ({
+  Null: Object.fromEntries(keys.map((key) => [key, 'false'])),
+});
+
+export const HAS_WORKLOAD = `aws:ResourceTag/${WORKLOAD_TAG}`;
+
+export const onlyTag = (key: string, ...required: string[]): Conditions => ({
+  'ForAllValues:StringEquals': { 'aws:TagKeys': [key] },
+  ...hasKeys('aws:TagKeys', ...required),
+});
+
+export const onGroups = (scope: Construct, actions: string[], when?: Conditions): Allowance => ({
+  actions,
+  on: [arnOf(scope, 'autoscaling', 'autoScalingGroup:*:autoScalingGroupName/*')],
+  when,
+  because: when
+    ? 'Any group can be attached; the condition limits this to tagged ones.'
+    : 'A group that has lost its tag must still finish its drains and lose our hook.',
+});
+
+export const onTaggedGroups = (scope: Construct, ...actions: string[]) =>
+  onGroups(scope, actions, hasKeys(HAS_WORKLOAD));
+
+/** A policy of its own, as the role's default policy would make the function and the workflow depend on each other. */
+export function allow(scope: Construct, id: string, role: IRole, allowances: Allowance[]) {
+  if (allowances.length === 0) return;
+  const statements = allowances.map(
+    ({ actions, on, when }) => new PolicyStatement({ actions, resources: on, conditions: when }),
+  );
+  const policy = new Policy(scope, id, { roles: [role], statements });
+  for (const { on, because } of allowances) {
+    if (because) for (const resource of on) acknowledgeWildcard(policy, resource, because);
+  }
+}

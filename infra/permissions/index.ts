@@ -1,0 +1,123 @@
+/** All that the two functions may do. docs/security.md explains each scope to users. */
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import type { StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
+import type { Construct } from 'constructs';
+import { COORDINATOR_TAG, RESTORE_POLICY_TAG, STATUS_INDEX } from '../../lambdas/core/names';
+import { EVENT_SOURCE } from '../../lambdas/core/notices';
+import type { Workload } from '../../lambdas/core/workload';
+import type { BundledFunction } from '../function';
+import {
+  HAS_WORKLOAD,
+  allow,
+  arnOf,
+  hasKeys,
+  onGroups,
+  onTaggedGroups,
+  onlyTag,
+  unscopable,
+  type Allowance,
+} from './allowance';
+import { FEATURES } from './features';
+
+interface Parts {
+  readonly hook: string;
+  readonly table: ITable;
+  readonly stateMachine: StateMachine;
+  readonly workloads: readonly Workload[];
+}
+
+const onOwnDocuments = (scope: Construct, hook: string, action: string): Allowance => ({
+  actions: [action],
+  on: [arnOf(scope, 'ssm', 'document/*')],
+  when: { StringEquals: { [`ssm:resourceTag/${COORDINATOR_TAG}`]: hook } },
+  because: 'CloudFormation names the documents; the condition limits this to our own.',
+});
+
+const readOwnExecutions = (scope: Construct, { stateMachineName }: StateMachine): Allowance => ({
+  actions: ['states:DescribeExecution'],
+  on: [arnOf(scope, 'states', `execution:${stateMachineName}:*`)],
+  because: "Executions of this coordinator's workflow only.",
+});
+
+export function grantSteps(steps: BundledFunction, { hook, table, stateMachine, workloads }: Parts) {
+  const balancing = (resource: string, ...actions: string[]): Allowance => ({
+    actions: actions.map((action) => `elasticloadbalancing:${action}`),
+    on: [arnOf(steps, 'elasticloadbalancing', resource)],
+    because: 'Load balancers that are attached to a group, or listed in a workload, carry no tag of ours.',
+  });
+  allow(steps, 'Permissions', steps.role, [
+    { actions: ['dynamodb:GetItem', 'dynamodb:PutItem', 'dynamodb:Query'], on: [table.tableArn] },
+    unscopable(
+      'autoscaling:DescribeAutoScalingGroups',
+      'autoscaling:DescribeAutoScalingInstances',
+      'ec2:DescribeInstanceStatus',
+      'ec2:DescribeInstances',
+      'ec2:DescribeSpotInstanceRequests',
+      'elasticloadbalancing:DescribeInstanceHealth',
+      'elasticloadbalancing:DescribeTargetGroupAttributes',
+      'elasticloadbalancing:DescribeTargetGroups',
+      'elasticloadbalancing:DescribeTargetHealth',
+      'ssm:DescribeInstanceInformation',
+      'ssm:ListCommandInvocations',
+      'states:SendTaskSuccess',
+      'tag:GetResources',
+    ),
+    onGroups(steps, ['autoscaling:CompleteLifecycleAction', 'autoscaling:RecordLifecycleActionHeartbeat']),
+    onTaggedGroups(steps, 'autoscaling:PutLifecycleHook', 'autoscaling:TerminateInstanceInAutoScalingGroup'),
+    balancing('targetgroup/*', 'DeregisterTargets', 'RegisterTargets'),
+    balancing('loadbalancer/*', 'DeregisterInstancesFromLoadBalancer', 'RegisterInstancesWithLoadBalancer'),
+    onOwnDocuments(steps, hook, 'ssm:SendCommand'),
+    {
+      actions: ['ssm:SendCommand'],
+      on: [arnOf(steps, 'ec2', 'instance/*')],
+      when: hasKeys('ssm:resourceTag/aws:autoscaling:groupName'),
+      because:
+        'Instances that ran before their group was tagged lack our tag; the condition limits this to members of groups.',
+    },
+    readOwnExecutions(steps, stateMachine),
+    {
+      actions: ['events:PutEvents'],
+      on: [arnOf(steps, 'events', 'event-bus/default')],
+      when: { 'ForAllValues:StringEquals': { 'events:source': [EVENT_SOURCE] } },
+    },
+  ]);
+  // One policy each: CloudFormation deletes a policy only after the deploy has waited for the drains that need it.
+  for (const [name, allowancesFor] of Object.entries(FEATURES))
+    allow(steps, name, steps.role, allowancesFor(steps, workloads));
+}
+
+export function grantReconciler(reconciler: BundledFunction, { hook, table, stateMachine, workloads }: Parts) {
+  const marked = `aws:ResourceTag/${RESTORE_POLICY_TAG}`;
+  const ifAny = (test: (workload: Workload) => boolean, ...allowances: Allowance[]) =>
+    workloads.some(test) ? allowances : [];
+  allow(reconciler, 'Permissions', reconciler.role, [
+    {
+      actions: ['dynamodb:DeleteItem', 'dynamodb:GetItem', 'dynamodb:PutItem', 'dynamodb:Query'],
+      on: [table.tableArn],
+    },
+    { actions: ['dynamodb:Query'], on: [`${table.tableArn}/index/${STATUS_INDEX}`] },
+    unscopable(
+      'autoscaling:DescribeAutoScalingGroups',
+      'autoscaling:DescribeAutoScalingInstances',
+      'autoscaling:DescribeLifecycleHooks',
+      'autoscaling:DescribeWarmPool',
+    ),
+    onTaggedGroups(reconciler, 'autoscaling:PutLifecycleHook'),
+    onGroups(reconciler, ['autoscaling:DeleteLifecycleHook', 'autoscaling:RecordLifecycleActionHeartbeat']),
+    ...ifAny(
+      ({ rebalance, maintenance }) => rebalance === 'replace' || maintenance === 'replace',
+      onTaggedGroups(reconciler, 'autoscaling:SetDesiredCapacity', 'autoscaling:TerminateInstanceInAutoScalingGroup'),
+      unscopable('ec2:DescribeInstanceStatus'),
+    ),
+    ...ifAny(
+      ({ defaultResult }) => defaultResult === 'retain',
+      onGroups(reconciler, ['autoscaling:CreateOrUpdateTags'], onlyTag(RESTORE_POLICY_TAG, HAS_WORKLOAD)),
+    ),
+    // These two stay when the last `retain` goes, so that the groups' old policy can come back.
+    onGroups(reconciler, ['autoscaling:UpdateAutoScalingGroup'], hasKeys(marked)),
+    onGroups(reconciler, ['autoscaling:DeleteTags'], onlyTag(RESTORE_POLICY_TAG, marked)),
+    onOwnDocuments(reconciler, hook, 'ssm:DeleteDocument'),
+    { actions: ['states:ListExecutions', 'states:StartExecution'], on: [stateMachine.stateMachineArn] },
+    readOwnExecutions(reconciler, stateMachine),
+  ]);
+}

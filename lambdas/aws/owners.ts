@@ -1,0 +1,34 @@
+import type { Table } from './table';
+
+/** Who may write to a volume. One that has never changed hands has no such item, and EC2's attachment says it all. */
+export interface Ownership {
+  readonly volumeId: string;
+  readonly instanceId: string;
+  /** Rises with each claim. */
+  readonly fence: number;
+  readonly revision: number;
+  /** When the owner was seen to have it. If it is available after that, it has been detached. */
+  readonly attachedAt?: number;
+  /** The owner is moving it to another zone. */
+  readonly snapshotId?: string;
+  /** Its copy in this zone takes its place, and it is never attached again. */
+  readonly movedTo?: string;
+}
+
+const VOLUMES = 'volume';
+
+export function ownersApi(table: Table) {
+  return {
+    all: async () => new Map((await table.all<Ownership>(VOLUMES)).map((ownership) => [ownership.volumeId, ownership])),
+
+    /** Throws if anyone has changed the item since `before` was read. */
+    async save(before: Ownership | undefined, after: Omit<Ownership, 'revision'>): Promise<Ownership> {
+      const ownership = { ...after, revision: (before?.revision ?? 0) + 1 };
+      const unchanged = before
+        ? { ConditionExpression: 'revision = :revision', ExpressionAttributeValues: { ':revision': before.revision } }
+        : { ConditionExpression: 'attribute_not_exists(pk)' };
+      if (await table.put({ pk: VOLUMES, sk: after.volumeId }, ownership, unchanged)) return ownership;
+      throw new Error(`another launch claimed ${after.volumeId} at the same moment`);
+    },
+  };
+}

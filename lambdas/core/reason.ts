@@ -1,0 +1,15 @@
+import type { Reason } from './record';
+
+// The first match counts: a refresh, too, speaks of the difference between desired and actual capacity.
+const REASONS: [RegExp, Reason][] = [
+  [/instance refresh/i, 'refresh'],
+  [/maximum instance lifetime/i, 'lifetime'],
+  [/rebalance recommendation/i, 'rebalance'],
+  [/spot/i, 'spot'],
+  [/health|impaired/i, 'unhealthy'],
+  [/difference between desired and actual/i, 'scale-in'],
+  [/user request/i, 'request'],
+];
+
+/** Auto Scaling tells why it took an instance away only in prose. */
+export const reasonIn = (cause: string): Reason => REASONS.find(([pattern]) => pattern.test(cause))?.[1] ?? 'other';
