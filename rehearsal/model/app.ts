@@ -6,6 +6,8 @@ export const QUIRKS = ['answers-nonsense', 'refuses-to-drain', 'ignores-sigterm'
 export type Quirk = (typeof QUIRKS)[number];
 
 export class ModelApp {
+  readonly startedAt = Date.now();
+  readyAt = 0;
   /** It has work until then. */
   busyUntil = 0;
   /** How long it takes to exit after its stop signal. */

@@ -4,10 +4,12 @@ import { parseWorkloads } from '../../lambdas/core/config';
 import { WORKLOAD_TAG } from '../../lambdas/core/names';
 import type { Workload } from '../../lambdas/core/workload';
 import type { Instance, InstanceOptions, LocalCloud, Template } from '../cloud';
+import type { Volume } from '../cloud/volume';
 import { Deployment } from '../deployment';
 import { synthesize } from '../synthesize';
 import { ModelApp } from './app';
 import { ModelMachine } from './machine';
+import type { Disks } from './steps';
 
 /** A configuration, synthesized once to be deployed in any number of clouds. */
 export interface Release {
@@ -23,6 +25,12 @@ export const releaseOf = (props: DrainCoordinatorProps, stackName?: string): Rel
 });
 
 export type ModelInstance = Instance & { readonly app: ModelApp; readonly machine: ModelMachine };
+
+const withApp = (instance: Instance) =>
+  Object.defineProperty(instance, 'app', {
+    configurable: true,
+    get: () => (instance.machine as ModelMachine).app,
+  }) as ModelInstance;
 
 export class Fleet {
   private readonly byDocument = new Map<string, Workload>();
@@ -47,10 +55,35 @@ export class Fleet {
   }
 
   add(options: Omit<InstanceOptions, 'machine'>, app = new ModelApp()): ModelInstance {
-    const machine = new ModelMachine(app, (document) => this.byDocument.get(document)!);
-    const instance = this.cloud.addInstance({ ...options, machine });
-    machine.instanceId = instance.id;
-    return Object.assign(instance, { app, machine });
+    const instance: Instance = this.cloud.addInstance({ ...options, machine: this.machineFor(() => instance, app) });
+    return withApp(instance);
+  }
+
+  /** For a group's `launch`. */
+  launcher(newApp = () => new ModelApp()) {
+    return (instance: Instance) => {
+      withApp(instance);
+      return this.machineFor(() => instance, newApp());
+    };
+  }
+
+  private machineFor(instanceOf: () => Instance, app: ModelApp): ModelMachine {
+    const volumes = () => [...this.cloud.ebs.volumes.values()];
+    const disks: Disks = {
+      mount(volumeId) {
+        const isHere = ({ instance, states }: Volume['attachments'][number]) =>
+          instance === instanceOf() && states.now === 'attached';
+        return !!volumes()
+          .find(({ id, attachments }) => id === volumeId && attachments.some(isHere))
+          ?.mountedBy.add(instanceOf());
+      },
+      unmount: () => volumes().forEach(({ mountedBy }) => mountedBy.delete(instanceOf())),
+    };
+    return new ModelMachine(app, {
+      instanceId: () => instanceOf().id,
+      workloadOf: (document) => this.byDocument.get(document)!,
+      disks,
+    });
   }
 
   workloadOf(document: string): Workload | undefined {

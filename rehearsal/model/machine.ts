@@ -1,14 +1,21 @@
-/** The drain document's behaviour without a shell, for the virtual clock. A test holds it against the real one. */
-import { ORDERS_PARAMETER, formatOrders, type Mode, type Order, type StepStatus } from '../../lambdas/core/protocol';
+/** The documents' behaviour without a shell, for the virtual clock. A test holds it against the real one. */
+import { ORDERS_PARAMETER, VOLUME_PARAMETER, formatOrders } from '../../lambdas/core/protocol';
+import type { Mode, Order, StepStatus } from '../../lambdas/core/protocol';
 import type { Workload } from '../../lambdas/core/workload';
-import { stepNames } from '../../ssm-documents/render';
+import { launchStepNames, stepNames } from '../../ssm-documents/render';
 import type { Delivery, Machine, ShellResult, ShellStep } from '../machine';
-import type { ModelApp } from './app';
-import { STEPS, type Ending, type Run } from './steps';
+import { ModelApp } from './app';
+import { stepOf, type Disks, type Ending, type Run } from './steps';
 
 interface Stored {
   readonly status: StepStatus;
   readonly line: string;
+}
+
+export interface Surroundings {
+  readonly instanceId: () => string;
+  readonly workloadOf: (document: string) => Workload;
+  readonly disks?: Disks;
 }
 
 const NOTHING: ShellResult = { exitCode: 0, stdout: '', stderr: '' };
@@ -16,9 +23,10 @@ const NOTHING: ShellResult = { exitCode: 0, stdout: '', stderr: '' };
 class Superseded extends Error {}
 
 export class ModelMachine implements Machine {
-  instanceId = '';
   /** Every document that has run here. */
   readonly documents = new Set<string>();
+  /** Each run of the app, the current one last. */
+  readonly apps: ModelApp[];
   private terms?: Order;
   private readonly tickets = new Set<string>();
   private readonly results = new Map<string, Stored>();
@@ -27,13 +35,19 @@ export class ModelMachine implements Machine {
   private down = false;
 
   constructor(
-    readonly app: ModelApp,
-    private readonly workloadOf: (document: string) => Workload,
-  ) {}
+    app: ModelApp,
+    private readonly surroundings: Surroundings,
+  ) {
+    this.apps = [app];
+  }
+
+  get app(): ModelApp {
+    return this.apps.at(-1)!;
+  }
 
   async runStep({ name }: ShellStep, delivery: Delivery): Promise<ShellResult> {
     this.documents.add(delivery.documentName);
-    const order = orderOf(delivery, this.instanceId);
+    const order = orderOf(delivery, this.surroundings.instanceId());
     if (!order) return NOTHING;
     try {
       if (name === 'Prepare' && Date.now() < order.finishBy) this.admit(order);
@@ -46,10 +60,22 @@ export class ModelMachine implements Machine {
 
   shutDown(): Promise<void> {
     this.app.end('shut-down');
+    this.surroundings.disks?.unmount();
     this.down = true;
     this.rouse();
     return Promise.resolve();
   }
+
+  /** /run is empty again, and the unit starts by itself. */
+  boot(): Promise<void> {
+    this.down = false;
+    this.terms = undefined;
+    [this.tickets, this.results, this.starts].forEach((state) => state.clear());
+    this.restart();
+    return Promise.resolve();
+  }
+
+  private readonly restart = () => void this.apps.push(new ModelApp());
 
   private admit(order: Order) {
     this.terms = this.merged(order);
@@ -71,46 +97,42 @@ export class ModelMachine implements Machine {
   }
 
   private async run(name: string, order: Order, delivery: Delivery): Promise<ShellResult> {
-    const workload = this.workloadOf(delivery.documentName);
-    const names = stepNames(workload);
-    const key = (step: string) => `${order.drain} ${step}`;
-    const earlier = names
-      .slice(0, names.indexOf(name))
-      .map((step) => [step, this.results.get(key(step))?.status] as const);
-    if (earlier.some(([, status]) => !status)) return NOTHING;
+    const { workloadOf, disks } = this.surroundings;
+    const workload = workloadOf(delivery.documentName);
+    const names = (order.mode === 'launch' ? launchStepNames : stepNames)(workload);
+    // What was skipped for the sake of keeping the instance is done after all if a later order says to stop it.
+    const keyOf = (step: string) => `${order.drain} ${step}`;
+    const resultOf = (step: string) =>
+      this.results.get(keyOf(step)) ?? this.results.get(`${keyOf(step)} ${order.mode}`);
+    const earlier = new Map(names.slice(0, names.indexOf(name)).map((step) => [step, resultOf(step)?.status]));
+    if ([...earlier.values()].includes(undefined)) return NOTHING;
 
-    const startedAt = this.starts.get(key(name)) ?? Date.now();
-    this.starts.set(key(name), startedAt);
-    const samples: string[] = [];
+    const startedAt = this.starts.get(`${keyOf(name)} ${order.mode}`) ?? Date.now();
+    this.starts.set(`${keyOf(name)} ${order.mode}`, startedAt);
+    const volumeId = delivery.parameters[VOLUME_PARAMETER]?.split(':')[0];
+    const fixed = { workload, earlier, startedAt, samples: [] as string[], disks, volumeId, restart: this.restart };
     let stored: Stored | undefined;
     while (!stored) {
-      const run: Run = {
-        app: this.app,
-        workload,
-        order: this.merged(order),
-        earlier: new Map(earlier),
-        startedAt,
-        samples,
-      };
-      stored = this.results.get(key(name));
+      const run: Run = { ...fixed, app: this.app, order: this.merged(order) };
+      stored = resultOf(name);
       if (stored) break;
-      const next = STEPS[name]!(run);
-      const ending: Ending | undefined =
-        'status' in next ? next : !next.busy && Date.now() >= order.sliceUntil ? { status: 'waiting' } : undefined;
-      if (ending) {
-        stored = {
-          ...ending,
-          line: `step ${name} ${ending.status} ${startedAt} ${Date.now()} ${ending.detail ?? ''}`.trim(),
-        };
-        if (ending.status === 'waiting') this.tickets.delete(formatOrders([order]));
-        else this.results.set(key(name), stored);
-      } else if ('until' in next) {
+      const next = stepOf(name, order.mode)(run);
+      if ('until' in next && (next.busy || Date.now() < order.sliceUntil)) {
         await this.sleepUntil(next.busy ? next.until : Math.min(next.until, order.sliceUntil));
+        continue;
       }
+      const { status, detail = '' }: Ending = 'status' in next ? next : { status: 'waiting' };
+      stored = { status, line: `step ${name} ${status} ${startedAt} ${Date.now()} ${detail}`.trim() };
+      if (status === 'waiting') this.tickets.delete(formatOrders([order]));
+      else this.results.set(status === 'skipped' ? `${keyOf(name)} ${order.mode}` : keyOf(name), stored);
     }
     const { items } = this.app;
     const last = [...(items ? [`items ${items.completed} ${items.cancelled} ${items.unknown}`] : []), 'finished'];
-    const lines = [stored.line, ...samples, ...(name === names.at(-1) ? last : [])];
+    const lines = [
+      stored.line,
+      ...fixed.samples,
+      ...(name === names.at(-1) && stored.status !== 'waiting' ? last : []),
+    ];
     const exitCode = stored.status === 'failed' || stored.status === 'expired' ? 1 : 0;
     return { exitCode, stdout: lines.map((line) => `${order.drain} ${line}\n`).join(''), stderr: '' };
   }

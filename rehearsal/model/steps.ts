@@ -1,7 +1,13 @@
 /** Each step of the drain document, as a function that is asked again whenever something may have changed. */
-import type { Order, StepStatus } from '../../lambdas/core/protocol';
+import type { Mode, Order, StepStatus } from '../../lambdas/core/protocol';
 import type { Workload } from '../../lambdas/core/workload';
 import type { ModelApp } from './app';
+
+export interface Disks {
+  /** False if that volume is not attached. */
+  mount(volumeId: string): boolean;
+  unmount(): void;
+}
 
 export interface Run {
   readonly app: ModelApp;
@@ -10,6 +16,9 @@ export interface Run {
   readonly earlier: ReadonlyMap<string, StepStatus | undefined>;
   readonly startedAt: number;
   readonly samples: string[];
+  readonly disks?: Disks;
+  readonly volumeId?: string;
+  readonly restart: () => void;
 }
 
 export interface Ending {
@@ -51,7 +60,7 @@ const finishing =
     return run.startedAt >= run.order.finishBy ? failed('No time was left for this step.') : step(run);
   };
 
-export const STEPS: Record<string, (run: Run) => Progress> = {
+const DRAIN_STEPS: Record<string, (run: Run) => Progress> = {
   Prepare: () => ok,
 
   MarkDraining: ({ order }) => (order.mode === 'watch' ? skipped : ok),
@@ -93,8 +102,6 @@ export const STEPS: Record<string, (run: Run) => Progress> = {
     return { until: Math.min(noticedAt, order.workUntil, stalledAt) };
   },
 
-  Checkpoint: finishing(() => ok),
-
   Stop: finishing(({ app, workload, order, startedAt }) => {
     if (app.ended?.how === 'clean' && workload.activeWork.exit) return ok;
     if (!app.isRunning) return failed('The app was not running.');
@@ -107,5 +114,36 @@ export const STEPS: Record<string, (run: Run) => Progress> = {
     return clean ? ok : failed('The app did not stop in time.');
   }),
 
-  FlushLogs: finishing(() => ok),
+  Unmount: finishing(({ app, disks }) => {
+    if (app.isRunning) return failed('The volume is busy.');
+    disks?.unmount();
+    return ok;
+  }),
 };
+
+const afterSuccess =
+  (step: (run: Run) => Progress) =>
+  (run: Run): Progress =>
+    [...run.earlier.values()].some((status) => status === 'failed' || status === 'expired') ? skipped : step(run);
+
+const LAUNCH_STEPS: Record<string, (run: Run) => Progress> = {
+  MountVolume: afterSuccess(({ disks, volumeId = '' }) =>
+    disks?.mount(volumeId) ? ok : failed('The volume is not there.'),
+  ),
+
+  Start: afterSuccess(({ app, restart }) => {
+    if (!app.isRunning || app.refusingSince !== undefined) restart();
+    return ok;
+  }),
+
+  WaitForReady: afterSuccess(({ app, order }) => {
+    if (Date.now() >= app.readyAt) return ok;
+    return Date.now() >= order.workUntil
+      ? { status: 'expired', detail: 'The app is not ready.' }
+      : { until: Math.min(app.readyAt, order.workUntil) };
+  }),
+};
+
+/** A step that is not named here is a user's action, which takes no time and succeeds. */
+export const stepOf = (name: string, mode: Mode) =>
+  mode === 'launch' ? (LAUNCH_STEPS[name] ?? afterSuccess(() => ok)) : (DRAIN_STEPS[name] ?? finishing(() => ok));

@@ -44,7 +44,8 @@ beforeEach(() => Object.values(mocks).forEach((mock) => mock.reset()));
 const inputs = (mock, command) => mock.commandCalls(command).map(({ args }) => args[0].input);
 
 describe('groups', () => {
-  const groups = groupsApi({}, 'hook');
+  const groups = groupsApi({});
+  const action = { group: 'api', hook: 'hook', instanceId: ID };
 
   test.each([
     [failure('ValidationError', `No active Lifecycle Action found with instance ID ${ID}`), 'refused'],
@@ -52,14 +53,14 @@ describe('groups', () => {
     [failure('ValidationError', 'AutoScalingGroup name not found - api'), 'refused'],
   ])('%s is an answer', async (error, answer) => {
     mocks.autoScaling.rejects(error);
-    expect(await groups.complete('api', ID, 'CONTINUE')).toBe(answer);
+    expect(await groups.complete(action, 'CONTINUE')).toBe(answer);
   });
 
   test.each([failure('ValidationError', '1 validation error detected'), failure('ResourceContentionFault')])(
     '%s is not',
     async (error) => {
       mocks.autoScaling.rejects(error);
-      await expect(groups.heartbeat('api', ID)).rejects.toThrow(error.message);
+      await expect(groups.heartbeat(action)).rejects.toThrow(error.message);
     },
   );
 
@@ -71,7 +72,7 @@ describe('groups', () => {
   });
 
   test('retention is marked before it is turned on, and unmarked after it is restored', async () => {
-    const hooks = hooksApi(groups.client, 'hook');
+    const hooks = hooksApi(groups.client);
     await hooks.turnRetentionOn('api');
     await hooks.restoreRetention('api');
     expect(mocks.autoScaling.calls().map(({ args }) => args[0].constructor.name.replace('Command', ''))).toEqual([

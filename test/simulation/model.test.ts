@@ -10,8 +10,9 @@ const soon = { workUntil: 1500 };
 
 async function modelled(quirk, workMs, { mode = 'stop', ...times }, written: object = settings) {
   const workload = workloadOf(written);
-  const machine = Object.assign(new ModelMachine(new ModelApp(quirk).workFor(workMs), () => workload), {
-    instanceId: INSTANCE_ID,
+  const machine = new ModelMachine(new ModelApp(quirk).workFor(workMs), {
+    instanceId: () => INSTANCE_ID,
+    workloadOf: () => workload,
   });
   const offsets = Object.entries({ settleUntil: 0, workUntil: 40_000, finishBy: 50_000, sliceUntil: 50_000, ...times });
   const order: any = {

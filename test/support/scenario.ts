@@ -39,7 +39,7 @@ export async function scenario(options, story) {
   await withVirtualClock(async () => {
     try {
       const fleet = new Fleet(cloud);
-      const extra = typeof groupOptions === 'function' ? groupOptions(cloud) : groupOptions;
+      const extra = typeof groupOptions === 'function' ? groupOptions(cloud, fleet) : groupOptions;
       const group = cloud.addGroup({ name: 'api', tags: { [WORKLOAD_TAG]: 'api' }, ...extra });
       const deployment = await fleet.deploy(deployed);
       policies = deployment.stack.policies;
@@ -61,7 +61,12 @@ function helpers(fleet, group, deployment) {
     cloud.actions.filter(({ instanceId, hook }) => instanceId === instance.id && hook === deployment.hook);
   const records = async (instance) =>
     (await deployment.records()).filter(({ instanceId }) => instanceId === instance.id);
-  const quiet = () => cloud.until(() => cloud.executions.every(({ status }) => status !== 'RUNNING'));
+  const notices = [];
+  cloud.on('event', (event) => notices.push(event));
+  const quiet = (instance = { id: '' }) =>
+    cloud.until(() =>
+      cloud.executions.every(({ status, input }) => status !== 'RUNNING' || !input.includes(instance.id)),
+    );
   return {
     cloud,
     fleet,
@@ -72,6 +77,20 @@ function helpers(fleet, group, deployment) {
     quiet,
     add: ({ workMs = 0, quirk = undefined, ...options } = {}) =>
       fleet.add({ group, ...options }, new ModelApp(quirk).workFor(workMs)),
+    /** Waits until the instance's nth launch has had its decision. */
+    async launched(instance, nth = 1) {
+      const launches = () =>
+        cloud.actions.filter(
+          ({ instanceId, hook }) => instanceId === instance.id && hook === `${deployment.hook}-launch`,
+        );
+      await cloud.until(() => launches()[nth - 1]?.closedAt);
+      await quiet(instance);
+      return {
+        action: launches()[nth - 1],
+        record: (await records(instance)).findLast(({ mode }) => mode === 'launch'),
+      };
+    },
+    notices: (type) => notices.filter((event) => event['detail-type'] === type).map(({ detail }) => detail),
     calls: (action) => cloud.calls.filter((call) => call.action === action),
     logs: () => cloud.logs.map(({ line }) => JSON.parse(line)),
     start: (input) => cloud.stepFunctions.start(deployment.stateMachineArn, JSON.stringify(input)),
@@ -79,11 +98,16 @@ function helpers(fleet, group, deployment) {
     /** Waits until our latest action on the instance is closed and every execution has ended. */
     async decided(instance, nth = 1) {
       await cloud.until(() => actions(instance)[nth - 1]?.closedAt);
-      await quiet();
+      await quiet(instance);
       const action = actions(instance)[nth - 1];
       return { action, tookMs: action.closedAt - action.openedAt, record: (await records(instance)).at(-1) };
     },
   };
 }
+
+/** Group options for one that keeps its capacity. */
+export const launching =
+  (options = {}) =>
+  (cloud, fleet) => ({ launch: fleet.launcher(), launchMs: 30 * SECOND, ...options });
 
 export const tagged = { [WORKLOAD_TAG]: 'api' };

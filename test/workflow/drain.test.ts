@@ -87,39 +87,6 @@ test("a drain's log tells its whole story, and no metric is by instance", () =>
     expect(JSON.stringify(metrics)).not.toContain(instance.id);
   }));
 
-describe('an instance that will serve again', () => {
-  test.each([
-    ['from the warm pool', { warmPool: { state: 'Running' } }, (cloud, instance) => cloud.scaleIn(instance)],
-    ['with a new root volume', {}, (cloud, instance) => cloud.lifecycle.replaceRootVolume(instance)],
-  ])('%s is waited for, and is not stopped or deregistered', (_, group, leave) =>
-    scenario({ group, workload: { defaultResult: 'abandon' } }, async ({ cloud, add, decided, calls }) => {
-      const instance = add({ workMs: MINUTE });
-      cloud.addTargetGroup({ name: 'web', tags: tagged }).register(instance);
-      leave(cloud, instance);
-      const { action, record } = await decided(instance);
-
-      expect(action.closedAt).toBeGreaterThanOrEqual(instance.app.busyUntil);
-      expect(record).toMatchObject({ outcome: 'skipped', result: 'CONTINUE' });
-      expect([instance.app.signalledAt, instance.app.refusingSince]).toEqual([undefined, undefined]);
-      expect(calls('DeregisterTargets')).toEqual([]);
-    }),
-  );
-
-  test('is drained anew each time', () =>
-    scenario({ group: { warmPool: { state: 'Running' } } }, async ({ cloud, add, decided }) => {
-      const instance = add();
-      cloud.scaleIn(instance);
-      await decided(instance);
-      await sleep(HOUR);
-      cloud.putInService(instance);
-      instance.app.workFor(2 * MINUTE);
-      cloud.scaleIn(instance);
-      const { action, record } = await decided(instance, 2);
-      expect(record.number).toBe(2);
-      expect(action.closedAt).toBeGreaterThanOrEqual(instance.app.busyUntil);
-    }));
-});
-
 test('an instance that leaves from the warm pool is released at once', () =>
   scenario({ group: { warmPool: {} } }, async ({ cloud, add, decided }) => {
     const instance = add({ warm: true });

@@ -1,0 +1,113 @@
+import { HOUR, MINUTE, SECOND, launching, scenario, sleep } from '../support/scenario';
+
+const DAY = 24 * HOUR;
+const inService = (group) => group.instances.filter(({ lifecycleState }) => lifecycleState === 'InService').length;
+
+/** Passes time without the minute's sweep, which would have nothing to do. */
+async function skip(cloud, ms) {
+  cloud.faults.event = () => [];
+  await sleep(ms);
+  cloud.faults = {};
+}
+
+test('instances at risk are replaced one at a time, and the group never has fewer in service', () =>
+  scenario({ group: launching(), workload: { rebalance: 'replace' } }, async ({ cloud, add, group, records }) => {
+    const old = [1, 2, 3].map(() => add({ spot: true, workMs: MINUTE }));
+    let [fewest, most] = [3, 3];
+    cloud.on(
+      'instance',
+      () => ([fewest, most] = [Math.min(fewest, inService(group)), Math.max(most, group.desiredCapacity)]),
+    );
+    old.forEach((instance) => cloud.recommendRebalance(instance));
+    await sleep(12 * MINUTE);
+    expect([fewest, most, group.desiredCapacity, inService(group)]).toEqual([3, 4, 3, 3]);
+    for (const instance of old)
+      expect(await records(instance)).toMatchObject([{ outcome: 'drained', reason: 'rebalance' }]);
+  }));
+
+test('a group at its maximum size loses one instance at a time', () =>
+  scenario({ group: launching({ maxSize: 2 }), workload: { rebalance: 'replace' } }, async ({ cloud, add, group }) => {
+    const old = [add({ spot: true }), add({ spot: true })];
+    let fewest = 2;
+    cloud.on('instance', () => (fewest = Math.min(fewest, inService(group))));
+    old.forEach((instance) => cloud.recommendRebalance(instance));
+    await sleep(6 * MINUTE);
+    expect([fewest, inService(group), ...old.map(({ state }) => state)]).toEqual([1, 2, 'terminated', 'terminated']);
+  }));
+
+test('a recommendation is ignored unless the workload asks', () =>
+  scenario({ group: launching() }, async ({ cloud, add, group }) => {
+    cloud.recommendRebalance(add({ spot: true }));
+    await sleep(3 * MINUTE);
+    expect(group.instances.map(({ lifecycleState }) => lifecycleState)).toEqual(['InService']);
+  }));
+
+test('a retirement is met at once, a routine reboot shortly before it, and a cancelled one never', () =>
+  scenario({ group: launching() }, async ({ cloud, add, records }) => {
+    const [retiring, rebooting, spared] = [add(), add(), add()];
+    const when = Date.now() + 3 * DAY;
+    cloud.scheduleEvent(retiring, 'instance-retirement', when);
+    cloud.scheduleEvent(rebooting, 'system-reboot', when);
+    const calledOff = cloud.scheduleEvent(spared, 'system-reboot', when);
+    const states = () => [retiring, rebooting, spared].map(({ state }) => state);
+    await sleep(4 * MINUTE);
+    calledOff.cancel();
+    expect(states()).toEqual(['terminated', 'running', 'running']);
+
+    await skip(cloud, 2.5 * DAY);
+    await sleep(2 * MINUTE);
+    expect(states()).toEqual(['terminated', 'running', 'running']);
+    await skip(cloud, 7 * HOUR);
+    await sleep(6 * MINUTE);
+    expect(states()).toEqual(['terminated', 'terminated', 'running']);
+    expect(await records(rebooting)).toMatchObject([{ outcome: 'drained', reason: 'maintenance' }]);
+  }));
+
+const refresh = (cloud) => cloud.refreshes.operations.StartInstanceRefresh({ AutoScalingGroupName: 'api' });
+
+test.each([
+  ['scale-in', (cloud, instance) => cloud.scaleIn(instance)],
+  ['refresh', refresh],
+  ['lifetime', (cloud, instance) => cloud.expire(instance)],
+  ['unhealthy', (cloud, instance) => cloud.failHealthCheck(instance)],
+])('the record gives %s as the reason', (reason, cause) =>
+  scenario({ group: launching() }, async ({ cloud, add, decided, records }) => {
+    const instance = add();
+    cause(cloud, instance);
+    await decided(instance);
+    await sleep(SECOND);
+    expect(await records(instance)).toMatchObject([{ outcome: 'drained', reason, activity: expect.any(String) }]);
+  }),
+);
+
+test('repeated unclean drains stop the refresh and pause scale-in, and the notice says how to undo that', () =>
+  scenario(
+    { group: launching(), workload: { deadline: '1m', breaker: { after: 2, stopRefresh: true, pauseScaleIn: true } } },
+    async ({ cloud, add, group, notices }) => {
+      const old = [1, 2, 3, 4].map(() => add({ workMs: DAY }));
+      refresh(cloud);
+      await sleep(30 * MINUTE);
+      expect(old.filter(({ lifecycleState }) => lifecycleState === 'InService').length).toBeGreaterThan(0);
+      expect([...group.suspended]).toEqual(['Terminate']);
+      expect(notices('Drains Keep Failing')).toMatchObject([
+        {
+          group: 'api',
+          failures: 2,
+          refreshStopped: true,
+          undo: [expect.any(String), expect.stringContaining('resume-processes')],
+        },
+      ]);
+    },
+  ));
+
+test('a clean drain between two unclean ones trips nothing', () =>
+  scenario(
+    { workload: { deadline: '1m', breaker: { after: 2, pauseScaleIn: true } } },
+    async ({ cloud, add, group, decided }) => {
+      for (const instance of [add({ workMs: DAY }), add(), add({ workMs: DAY })]) {
+        cloud.scaleIn(instance);
+        await decided(instance);
+      }
+      expect(group.suspended.size).toBe(0);
+    },
+  ));

@@ -1,0 +1,101 @@
+import { HOUR, MINUTE, launching, scenario, sleep, tagged } from '../support/scenario';
+
+const stateful = (volume = {}) => ({ preset: 'stateful', deadline: '5m', volume: { mount: '/data', ...volume } });
+const zones = ['us-east-1a', 'us-east-1b'];
+
+function broker({ cloud, add }, options = {}, tags = {}) {
+  const instance = add(options);
+  const volume = cloud.ebs.addVolume({ attachedTo: instance, tags: { ...tagged, ...tags }, content: 'writes' });
+  volume.mountedBy.add(instance);
+  return { instance, volume };
+}
+
+async function replace({ cloud, group }, instance, zone = instance.zone) {
+  group.nextZones.push(zone);
+  const known = group.instances.length;
+  cloud.lifecycle.terminate(instance);
+  return cloud.until(() => group.instances[known]);
+}
+
+test('the replacement, launched while the old owner still works, gets the volume only after stop, unmount and detach', () =>
+  scenario({ workload: stateful({ snapshot: true }), group: launching({ zones }) }, async (world) => {
+    const { cloud, launched, records } = world;
+    const other = broker(world, { zone: zones[0] }, { broker: '1' });
+    const { instance, volume } = broker(world, { zone: zones[0], workMs: 3 * MINUTE }, { broker: '2' });
+    const next = await replace(world, instance);
+    const { record } = await launched(next);
+
+    const [before, after] = volume.attachments;
+    const [snapshot] = cloud.ebs.snapshots.values();
+    expect(snapshot.startedAt).toBeGreaterThanOrEqual(instance.app.ended.at);
+    expect([before.forcedAt, after.requestedAt >= before.detachedAt]).toEqual([undefined, true]);
+    expect([[...volume.mountedBy], [...other.volume.mountedBy]]).toEqual([[next], [other.instance]]);
+    expect(record).toMatchObject({ outcome: 'ready', volume: { id: volume.id, fence: 1, tags: { broker: '2' } } });
+    expect(await records(instance)).toMatchObject([{ outcome: 'drained', snapshots: { [volume.id]: snapshot.id } }]);
+
+    const third = await replace(world, next);
+    expect((await launched(third)).record.volume).toMatchObject({ id: volume.id, fence: 2 });
+  }));
+
+test('a replacement that waits on a retained owner says so, and starts no loop of launches', () =>
+  scenario({ workload: stateful(), group: launching() }, async (world) => {
+    const { cloud, group, launched, records, logs } = world;
+    const { instance, volume } = broker(world, { workMs: 9 * HOUR });
+    const next = await replace(world, instance);
+    await sleep(HOUR);
+    expect([instance.lifecycleState, group.instances.length, [...volume.mountedBy]]).toEqual([
+      'Terminating:Retained',
+      2,
+      [instance],
+    ]);
+    expect((await records(next))[0].problems.at(-1).message).toMatch(`${instance.id}, which is Terminating:Retained`);
+    expect(logs().some(({ BlockedLaunches }) => BlockedLaunches)).toBe(true);
+
+    cloud.lifecycle.terminate(instance);
+    expect((await launched(next)).record.outcome).toBe('ready');
+  }));
+
+test('the volume of an owner that died is handed over once EC2 confirms its end', () =>
+  scenario({ workload: stateful(), group: launching() }, async (world) => {
+    const { instance, volume } = broker(world);
+    world.cloud.ec2.kill(instance);
+    const next = await world.cloud.until(() => world.group.instances[1]);
+    await world.launched(next);
+    expect([...volume.mountedBy]).toEqual([next]);
+  }));
+
+test('a replacement in another zone is refused, with the remedy', () =>
+  scenario({ workload: stateful(), group: launching({ zones }) }, async (world) => {
+    const { instance, volume } = broker(world, { zone: zones[0] });
+    const { record } = await world.launched(await replace(world, instance, zones[1]));
+    expect(record).toMatchObject({
+      result: 'ABANDON',
+      cause: { message: expect.stringMatching(/us-east-1a.*us-east-1b.*otherZone/) },
+    });
+    expect(volume.attachments.filter((attachment) => attachment.instance.zone === zones[1])).toEqual([]);
+  }));
+
+test('or, if asked for, gets a copy from after the last write, and the old volume is never used again', () =>
+  scenario({ workload: stateful({ otherZone: 'restore' }), group: launching({ zones }) }, async (world) => {
+    const { instance, volume } = broker(world, { zone: zones[0], workMs: MINUTE }, { broker: '1' });
+    const next = await replace(world, instance, zones[1]);
+    await sleep(MINUTE - 1);
+    volume.content = 'the last write';
+    const { record } = await world.launched(next);
+
+    const copy = world.cloud.ebs.volumes.get(record.volume.id);
+    expect([copy.zone, copy.content, copy.tags.broker, record.volume.fence]).toEqual([
+      zones[1],
+      'the last write',
+      '1',
+      2,
+    ]);
+    expect([world.cloud.ebs.volumes.size, volume.tags]).toEqual([2, { broker: '1' }]);
+  }));
+
+test('a volume without the tag is reported, not silently left behind', () =>
+  scenario({ workload: stateful() }, async ({ cloud, add, decided }) => {
+    const instance = add();
+    cloud.scaleIn(instance);
+    expect((await decided(instance)).record).toMatchObject({ outcome: 'failed', cause: { step: 'ReleaseStorage' } });
+  }));
