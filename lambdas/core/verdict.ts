@@ -39,6 +39,9 @@ function proofs({ mode, plan, steps }: DrainRecord): string[] {
 export function verdictOfFinished(record: DrainRecord): Verdict {
   const fault = trafficNeverClosed(record) ?? firstBadStep(record);
   if (fault) return fault;
+  // Where only an exit could prove idleness, a watch has nothing to wait for.
+  if (record.mode === 'watch' && statusOfStep(record, 'WaitForIdle') === 'skipped')
+    return skipped('WaitForIdle', 'the instance will serve again');
   const unproved = proofs(record).find((name) => statusOfStep(record, name) !== 'ok');
   if (unproved) return failed(unproved, 'the instance reported no result for this step');
   if (record.mode === 'watch')

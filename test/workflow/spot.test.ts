@@ -94,7 +94,7 @@ test.each(['RSH', 'RHS', 'SRH', 'SHR', 'HRS', 'HSR'])(
         const signals = {
           R: () => cloud.recommendRebalance(instance),
           S: () => cloud.interrupt(instance),
-          H: () => cloud.lifecycle.terminate(instance),
+          H: () => cloud.terminate(instance),
         };
         for (const signal of order) {
           signals[signal]();

@@ -13,7 +13,7 @@ function broker({ cloud, add }, options = {}, tags = {}) {
 async function replace({ cloud, group }, instance, zone = instance.zone) {
   group.nextZones.push(zone);
   const known = group.instances.length;
-  cloud.lifecycle.terminate(instance);
+  cloud.terminate(instance);
   return cloud.until(() => group.instances[known]);
 }
 
@@ -51,7 +51,7 @@ test('a replacement that waits on a retained owner says so, and starts no loop o
     expect((await records(next))[0].problems.at(-1).message).toMatch(`${instance.id}, which is Terminating:Retained`);
     expect(logs().some(({ BlockedLaunches }) => BlockedLaunches)).toBe(true);
 
-    cloud.lifecycle.terminate(instance);
+    cloud.terminate(instance);
     expect((await launched(next)).record.outcome).toBe('ready');
   }));
 
