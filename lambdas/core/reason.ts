@@ -3,10 +3,10 @@ import type { Reason } from './record';
 // The first match counts: a refresh, too, speaks of the difference between desired and actual capacity.
 const REASONS: [RegExp, Reason][] = [
   [/instance refresh/i, 'refresh'],
-  [/maximum instance lifetime/i, 'lifetime'],
+  [/max(imum)? instance lifetime/i, 'lifetime'],
   [/rebalance recommendation/i, 'rebalance'],
   [/spot/i, 'spot'],
-  [/health|impaired/i, 'unhealthy'],
+  [/health|impaired|launch failure/i, 'unhealthy'],
   [/difference between desired and actual/i, 'scale-in'],
   [/user request/i, 'request'],
 ];

@@ -10,6 +10,7 @@ interface Entry {
   readonly instance?: Instance;
   /** The operation under way, if any. */
   pending?: string;
+  addedAt?: number;
   removedAt?: number;
 }
 
@@ -44,10 +45,10 @@ export class CloudMap implements Service {
   }
 
   /** Until when a client may still hold an answer that names the instance. */
-  cachedUntil(instance: Instance): number {
+  cachedUntil(instance: Instance, registeredBy = Infinity): number {
     const ends = [...this.services.values()].flatMap(({ entries, ttlSeconds = 0 }) =>
       entries
-        .filter((entry) => entry.instance === instance)
+        .filter((entry) => entry.instance === instance && (entry.addedAt ?? 0) <= registeredBy)
         .map(({ removedAt = Infinity }) => removedAt + ttlSeconds * 1000),
     );
     return Math.max(0, ...ends);
@@ -85,7 +86,7 @@ export class CloudMap implements Service {
       const instance = [...this.ec2.instances.values()].find(({ ips }) =>
         ips.includes(attributes.AWS_INSTANCE_IPV4 ?? ''),
       );
-      const entry = this.entry(service, id) ?? { id, attributes, instance };
+      const entry = this.entry(service, id) ?? { id, attributes, instance, addedAt: Date.now() };
       if (!service.entries.includes(entry)) service.entries.push(entry);
       return this.begin(entry, () => Object.assign(entry.attributes, attributes));
     },

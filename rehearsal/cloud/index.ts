@@ -184,6 +184,11 @@ export class LocalCloud extends World {
     this.capacity.scaleIn(instance);
   }
 
+  /** As a person would ask it of the group, which then launches a replacement. */
+  terminate(instance: Instance): void {
+    this.capacity.replace(instance, CAUSES.request);
+  }
+
   /** Raises the desired capacity by one. Returns the instance that is on its way, unless launches are held up. */
   scaleOut(group: Group): Instance | undefined {
     return this.capacity.setDesired(group, group.desiredCapacity + 1)[0];

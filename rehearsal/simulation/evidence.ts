@@ -1,17 +1,23 @@
 /** What really happened in a run, arranged for the checkers. */
+import { launchHookOf } from '../../lambdas/core/names';
 import type { DrainRecord } from '../../lambdas/core/record';
 import type { Workload } from '../../lambdas/core/workload';
-import type { LifecycleAction } from '../cloud';
+import type { Group, Instance, LifecycleAction } from '../cloud';
+import type { ModelApp } from '../model/app';
 import type { ModelInstance } from '../model/fleet';
 import type { Scene } from './scene';
 
 /** One lifecycle action of our hook, with the drain that served it, if any did. */
 export interface Departure {
   readonly instance: ModelInstance;
-  readonly action: LifecycleAction;
+  /** The run of the app that was drained. */
+  readonly app: ModelApp;
+  /** A Spot drain may end without one. */
+  readonly action?: LifecycleAction;
+  readonly warnedAt: number;
   readonly record?: DrainRecord;
   readonly workload: Workload;
-  /** An earlier action on this instance ended with its retention. */
+  /** The instance was retained before, or never entered service. */
   readonly isRelease: boolean;
   readonly willReturn: boolean;
   /** The earliest at which its time for work can be up. */
@@ -25,34 +31,87 @@ export interface Evidence extends Scene {
   readonly incidents: ReadonlyMap<string, number>;
   readonly records: readonly DrainRecord[];
   readonly departures: readonly Departure[];
+  readonly arrivals: readonly { instance: ModelInstance; action: LifecycleAction; record?: DrainRecord }[];
+  readonly endedAt: number;
   readonly stillRunning: readonly string[];
 }
 
 export async function gather(scene: Scene, story: Pick<Evidence, 'calmAt' | 'incidents'>): Promise<Evidence> {
-  const { cloud, deployment, fleet, leavers, bystanders } = scene;
+  const { cloud, deployment, group } = scene;
   const records = await deployment.records();
-  const departures = [...leavers, ...bystanders].flatMap((instance) =>
-    cloud.actions
-      .filter(({ instanceId, hook }) => instanceId === instance.id && hook === deployment.hook)
-      .map((action, index, all): Departure => {
-        const until = all[index + 1]?.openedAt ?? Infinity;
-        const record = records.find(
-          ({ instanceId, startedAt, owner }) =>
-            instanceId === instance.id && owner && startedAt >= action.openedAt && startedAt < until,
-        );
-        const workload = (record && fleet.workloadOf(record.plan.document)) ?? scene.workload;
-        const isRelease = index > 0;
-        const willReturn =
-          instance.lifecycleStates.asOf(action.openedAt) === 'Warmed:Pending:Wait' || record?.mode === 'watch';
-        const timeUpAt =
-          action.openedAt +
-          (isRelease ? 0 : Math.min(workload.budget.workSeconds, workload.stallLimitSeconds ?? Infinity) * 1000);
-        return { instance, action, record, workload, isRelease, willReturn, timeUpAt };
-      }),
+  const on = (instance: Instance, hook: string) =>
+    cloud.actions.filter((action) => action.instanceId === instance.id && action.hook === hook);
+  const instances = group.instances as ModelInstance[];
+  const departures = instances.flatMap((instance) =>
+    departuresOf(scene, instance, on(instance, deployment.hook), records),
   );
-  const stillRunning = cloud.executions.filter(({ status }) => status === 'RUNNING').map(({ name }) => name);
-  return { ...scene, ...story, records, departures, stillRunning };
+  const arrivals = instances.flatMap((instance) =>
+    on(instance, launchHookOf(deployment.hook)).map((action) => {
+      const isIts = ({ instanceId, mode, startedAt }: DrainRecord) =>
+        instanceId === instance.id &&
+        mode === 'launch' &&
+        startedAt >= action.openedAt &&
+        startedAt <= (action.closedAt ?? Infinity);
+      return { instance, action, record: records.find(isIts) };
+    }),
+  );
+  const stillRunning = cloud.executions
+    .filter(
+      ({ status, arn }) =>
+        status === 'RUNNING' && !records.some((record) => record.owner === arn && waitsForAPerson(record)),
+    )
+    .map(({ name }) => name);
+  return { ...scene, ...story, records, departures, arrivals, stillRunning, endedAt: Date.now() };
 }
+
+function departuresOf(
+  { fleet, workload: first }: Scene,
+  instance: ModelInstance,
+  actions: LifecycleAction[],
+  records: DrainRecord[],
+) {
+  const drains = records.filter(
+    ({ instanceId, mode, owner }) => instanceId === instance.id && mode !== 'launch' && owner,
+  );
+  const changes = instance.lifecycleStates.changes;
+  const warnedAt = instance.spotStatus?.changes.find(({ value }) => value.startsWith('marked'))?.at ?? Infinity;
+  const pairs: { action?: LifecycleAction; record?: DrainRecord }[] = actions.map((action, index) => ({
+    action,
+    record: drains.find(({ startedAt, trigger }) =>
+      trigger === 'spot'
+        ? startedAt <= (action.closedAt ?? Infinity) && startedAt > (actions[index - 1]?.closedAt ?? 0)
+        : startedAt >= action.openedAt && startedAt < (actions[index + 1]?.openedAt ?? Infinity),
+    ),
+  }));
+  pairs.push(
+    ...drains
+      .filter((record) => record.trigger === 'spot' && !pairs.some((pair) => pair.record === record))
+      .map((record) => ({ record })),
+  );
+  return pairs.map(({ action, record }): Departure => {
+    const beganAt = Math.min(action?.openedAt ?? Infinity, record?.startedAt ?? Infinity);
+    const workload = (record && fleet.workloadOf(record.plan.document)) ?? first;
+    const past = changes.filter(({ at }) => at <= beganAt).map(({ value }) => value);
+    const isRelease = past.some((state) => state.endsWith(':Retained')) || !past.includes('InService');
+    const willReturn = /^(Warmed:Pending|ReplacingRootVolume)/.test(past.at(-1) ?? '') || !!record?.returns;
+    const ownTime = beganAt + Math.min(workload.budget.workSeconds, workload.stallLimitSeconds ?? Infinity) * 1000;
+    // Under Spot at least half of the 86 s goes to work.
+    const timeUpAt = isRelease ? beganAt : Math.min(ownTime, warnedAt + 40_000);
+    const app = instance.machine.apps.findLast(({ startedAt }) => startedAt <= beganAt) ?? instance.app;
+    return { instance, app, action, record, workload, isRelease, willReturn, warnedAt, timeUpAt };
+  });
+}
+
+/** A launch for which no volume will come free by itself. */
+export const waitsForAPerson = ({ status, steps }: DrainRecord) =>
+  status === 'open' &&
+  steps.some(
+    ({ status, detail = '' }) =>
+      status === 'waiting' && /^waiting for a volume/.test(detail) && /Retained|InService|none without/.test(detail),
+  );
+
+export const mustStayAttached = (group: Group, records: readonly DrainRecord[]) =>
+  records.some(waitsForAPerson) || group.instances.some(({ lifecycleState }) => lifecycleState === 'Warmed:Running');
 
 /** Yields a sentence for each way in which the run broke the promise. */
 export type Checker = (evidence: Evidence) => Iterable<string>;

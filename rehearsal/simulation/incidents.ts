@@ -1,5 +1,5 @@
 /** What people and machines do in the middle of a drain. */
-import { TERMINATE_EVENT, WORKLOAD_TAG } from '../../lambdas/core/names';
+import { SPOT_EVENT, TERMINATE_EVENT, WORKLOAD_TAG } from '../../lambdas/core/names';
 import type { Execution } from '../cloud';
 import type { Dice } from './dice';
 import type { Scene } from './scene';
@@ -44,6 +44,14 @@ export const INCIDENTS: Record<string, (scene: Scene, dice: Dice) => unknown> = 
     cloud.events.put({ source: 'aws.autoscaling', 'detail-type': TERMINATE_EVENT, detail });
   },
 
+  forgeASpotWarning: (scene, dice) =>
+    start(scene, { 'detail-type': SPOT_EVENT, detail: { 'instance-id': dice.pick(scene.bystanders).id } }),
+
+  interrupt({ cloud, leavers }, dice) {
+    const instance = dice.pick(leavers);
+    if (instance.spotStatus?.now === 'fulfilled' && instance.state === 'running') cloud.interrupt(instance);
+  },
+
   killAnInstance: ({ cloud, leavers }, dice) => cloud.ec2.kill(dice.pick(leavers)),
 
   async loseAnAgent({ cloud, leavers }, dice) {
@@ -74,7 +82,7 @@ const STACK_CHANGES = ['deploy', 'destroy'];
 
 export function drawIncidents(dice: Dice): string[] {
   const drawn = Object.keys(INCIDENTS).filter((name) =>
-    dice.chance(/abort|replay|takeOver|Retention/.test(name) ? 0.12 : 0.04),
+    dice.chance(/abort|replay|takeOver|Retention|interrupt/.test(name) ? 0.12 : 0.04),
   );
   return drawn.filter(
     (name) => !STACK_CHANGES.includes(name) || name === drawn.find((one) => STACK_CHANGES.includes(one)),

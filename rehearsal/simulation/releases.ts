@@ -3,7 +3,7 @@ import { releaseOf, type Release } from '../model/fleet';
 import { Dice } from './dice';
 
 /** Synthesizing takes as long as several runs, so runs share this many configurations. */
-export const RELEASES = 12;
+export const RELEASES = 8;
 export const WORKLOAD_NAMES = ['a', 'b', 'c', 'd', 'e', 'f'];
 
 export const CLOUD_MAP_SERVICE = 'srv-app';
@@ -11,14 +11,20 @@ export const CLOUD_MAP_SERVICE = 'srv-app';
 const releases = new Map<number, Release>();
 
 function drawWorkload(dice: Dice): WorkloadProps {
-  const deadline = dice.pick([30, 45, 60, 60, 90, 120, 200, 400]);
-  const preset = dice.pick(['http', 'http', 'spring-boot', 'queue-worker', 'batch'] as const);
-  const hasEndpoints = preset === 'http' || preset === 'spring-boot' || dice.chance(0.5);
+  const deadline = dice.pick([45, 45, 60, 60, 90, 120, 200, 400]);
+  const preset = dice.pick(['http', 'http', 'spring-boot', 'queue-worker', 'batch', 'stateful'] as const);
+  const hasEndpoints = !['queue-worker', 'batch'].includes(preset) || dice.chance(0.5);
   return {
     preset,
     service: 'app',
     port: hasEndpoints ? 8080 : undefined,
     stallLimit: dice.sometimes(preset === 'batch' && hasEndpoints ? 0.5 : 0, () => '15s'),
+    ...(preset === 'stateful' && {
+      activeWork: { get: '/active' },
+      volume: { mount: '/data', snapshot: dice.chance(0.5), otherZone: dice.pick(['refuse', 'restore'] as const) },
+    }),
+    launch: dice.sometimes(0.25, () => ({ deadline: '90s' })),
+    rebalance: dice.pick(['ignore', 'replace'] as const),
     cloudMapServices: dice.sometimes(0.15, () => [CLOUD_MAP_SERVICE]),
     deadline: `${deadline}s`,
     defaultResult: dice.pick(['continue', 'abandon', 'retain'] as const),

@@ -3,12 +3,12 @@ import { WORKLOAD_TAG } from '../../lambdas/core/names';
 import { withVirtualClock } from '../clock';
 import { LocalCloud } from '../cloud';
 import { functions } from '../functions';
-import type { ModelInstance } from '../model/fleet';
 import { CHECKERS } from './checkers';
 import { Dice } from './dice';
-import { gather, type Evidence } from './evidence';
+import { gather, mustStayAttached, waitsForAPerson, type Evidence } from './evidence';
 import { AFTERSHOCK_MS, drawFaults } from './faults';
 import { INCIDENTS, drawIncidents } from './incidents';
+import { leave } from './leave';
 import { drawScene, type Scene } from './scene';
 
 export interface Violation {
@@ -83,37 +83,31 @@ async function play(scene: Scene, dice: Dice): Promise<Evidence> {
   return gather(scene, { calmAt: Math.max(storm.lastStruckAt, ...incidents.values()) + AFTERSHOCK_MS, incidents });
 }
 
-const hasLeft = ({ lifecycleState }: ModelInstance) => /(Terminated|Retained|Running)$/.test(lifecycleState);
-
-/** `again`: a person later ends the instance if it was retained. */
-async function leave({ cloud }: Scene, instance: ModelInstance, workMs: number, again: boolean) {
-  instance.app.workFor(workMs);
-  cloud.scaleIn(instance);
-  await cloud.until(() => hasLeft(instance));
-  if (!again || !instance.lifecycleState.endsWith(':Retained')) return;
-  await cloud.delay(70_000);
-  cloud.scaleIn(instance);
-  await cloud.until(() => /Wait|Terminated/.test(instance.lifecycleState) || !instance.group?.hooks.size);
-  await cloud.until(() => hasLeft(instance));
-}
-
 /** Waits for sweeps only while one has something left to do, as they are most of a run's cost. */
 async function heal({ cloud, deployment, group }: Scene, ended: () => boolean) {
-  const quiet = () => cloud.executions.every(({ status }) => status !== 'RUNNING');
   while (!ended()) {
-    await cloud.until(quiet);
     const records = await deployment.records();
+    const isHeld = ({ instanceId }: { instanceId: string }) =>
+      records.some((record) => record.instanceId === instanceId && waitsForAPerson(record));
+    const quiet = () =>
+      cloud.executions.every(
+        ({ status, arn }) => status !== 'RUNNING' || records.some((record) => record.owner === arn && isHeld(record)),
+      );
     const deployed = deployment.stack.resources.size > 0;
     const retained = group.instances.filter(({ lifecycleState }) => lifecycleState.endsWith(':Retained'));
     const untidy =
-      cloud.lifecycle.open(({ hook }) => hook === deployment.hook).length > 0 ||
-      records.some(({ status }) => status === 'open') ||
-      (!group.tags[WORKLOAD_TAG] && group.exists && group.hooks.has(deployment.hook)) ||
+      cloud.lifecycle.open((action) => action.hook.startsWith(deployment.hook) && !isHeld(action)).length > 0 ||
+      group.instances.some(({ lifecycleState }) => /^(Pending|Terminating)$/.test(lifecycleState)) ||
+      records.some((record) => record.status === 'open' && !isHeld(record)) ||
+      (!group.tags[WORKLOAD_TAG] &&
+        group.exists &&
+        group.hooks.has(deployment.hook) &&
+        !mustStayAttached(group, records)) ||
       retained.some(
         ({ id }) =>
           group.hooks.has(deployment.hook) && records.findLast((r) => r.instanceId === id)?.status !== 'retained',
       );
     if (quiet() && !(deployed && untidy) && cloud.undelivered === 0) return;
-    await cloud.delay(15_000);
+    await (quiet() ? cloud.delay(15_000) : Promise.race([cloud.until(quiet), cloud.delay(45_000)]));
   }
 }

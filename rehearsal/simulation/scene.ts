@@ -11,7 +11,17 @@ import { CLOUD_MAP_SERVICE, RELEASES, release } from './releases';
 
 export const OTHER_HOOK = 'someone-else';
 
+const ZONES = ['us-east-1a', 'us-east-1b'];
+
+/** How the leavers come to leave. */
+const TRIGGERS = [
+  ...(['scaleIn', 'scaleIn', 'scaleIn', 'scaleIn', 'scaleIn', 'terminate', 'terminate', 'spot', 'spot'] as const),
+  ...(['rebalance', 'maintenance', 'lifetime', 'refresh', 'rootVolume'] as const),
+];
+export type Trigger = (typeof TRIGGERS)[number];
+
 export interface Scene {
+  readonly trigger: Trigger;
   readonly cloud: LocalCloud;
   readonly fleet: Fleet;
   readonly deployment: Deployment;
@@ -51,7 +61,17 @@ export async function drawScene(cloud: LocalCloud, dice: Dice): Promise<Scene> {
   const attached = dice.sometimes(0.35, () => drawBalancer('attached', false));
   const tagged = dice.sometimes(0.35, () => drawBalancer('tagged', true));
   const ownPolicy = dice.sometimes(0.1, () => dice.pick(['retain', 'terminate'] as const));
+  const trigger = dice.pick(TRIGGERS);
+  const fleet = new Fleet(cloud);
+  const launches = trigger !== 'scaleIn' || workload.launch.always || dice.chance(0.1);
   const group = cloud.addGroup({
+    launch: launches
+      ? fleet.launcher(() => Object.assign(new ModelApp(), { readyAt: Date.now() + dice.pick([0, 8000]) }))
+      : undefined,
+    launchMs: dice.pick([1000, 10_000]),
+    agentMs: dice.pick([0, 5000]),
+    zones: ZONES,
+    spot: trigger === 'spot' || trigger === 'rebalance' || dice.chance(0.3),
     name: 'fleet',
     tags,
     [attached?.kind === 'classic' ? 'classicLoadBalancers' : 'targetGroups']: attached ? [attached] : [],
@@ -63,7 +83,6 @@ export async function drawScene(cloud: LocalCloud, dice: Dice): Promise<Scene> {
     hooksRunOnForceDelete: dice.chance(0.5),
   });
 
-  const fleet = new Fleet(cloud);
   const leavers = Array.from({ length: dice.pick([1, 1, 1, 1, 1, 2]) }, () => {
     // Where the exit is the proof, nothing is asked that could be answered with nonsense.
     const quirks = QUIRKS.filter(
@@ -77,6 +96,11 @@ export async function drawScene(cloud: LocalCloud, dice: Dice): Promise<Scene> {
   });
   const bystanders = [group, cloud.addGroup({ name: 'stranger' })].map((own) => fleet.add({ group: own }));
   for (const instance of [...leavers, ...bystanders]) tagged?.register(instance);
+  if (workload.volume) {
+    for (const instance of [...leavers, bystanders[0]!])
+      cloud.ebs.addVolume({ attachedTo: instance, tags }).mountedBy.add(instance);
+  }
+  group.nextZones.push(dice.chance(0.2) ? ZONES[1]! : ZONES[0]!, ...Array<string>(20).fill(ZONES[0]!));
   if (variants.every(({ cloudMapServices }) => cloudMapServices.length > 0)) {
     const service = cloud.cloudMap.addService(CLOUD_MAP_SERVICE, Math.min(...settles.map((seconds) => seconds ?? 10)));
     for (const instance of [...leavers, ...bystanders]) cloud.cloudMap.register(service, instance);
@@ -91,5 +115,6 @@ export async function drawScene(cloud: LocalCloud, dice: Dice): Promise<Scene> {
     leavers,
     bystanders,
     ownPolicy,
+    trigger,
   };
 }

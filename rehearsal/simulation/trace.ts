@@ -1,7 +1,7 @@
 import type { Evidence } from './evidence';
 
 /** A run's story in time order, for finding out why it broke a promise. */
-export function trace({ cloud, incidents, leavers, records, workload }: Evidence): string[] {
+export function trace({ cloud, incidents, group, leavers, records, workload, trigger }: Evidence): string[] {
   const start = cloud.calls[0]?.at ?? 0;
   const lines: [number, string][] = [
     ...[...incidents].map(([name, at]): [number, string] => [at, `INCIDENT ${name}`]),
@@ -19,7 +19,7 @@ export function trace({ cloud, incidents, leavers, records, workload }: Evidence
           `#${index} ${state} ${errors.map(({ name }) => name).join(' ')}`,
         ]),
     ),
-    ...leavers.flatMap(({ id, lifecycleStates }) =>
+    ...group.instances.flatMap(({ id, lifecycleStates }) =>
       lifecycleStates.changes.map(({ at, value }): [number, string] => [at, `${id} ${value}`]),
     ),
   ];
@@ -29,7 +29,7 @@ export function trace({ cloud, incidents, leavers, records, workload }: Evidence
     ...lines
       .sort(([a], [b]) => a - b)
       .map(([at, text]) => `${((at - start) / 1000).toFixed(2).padStart(8)} ${text.trimEnd()}`),
-    ...[workload, ...leavers.map(({ app }) => app), ...cloud.actions, ...records].map((item) =>
+    ...[trigger, workload, ...leavers.map(({ app }) => app), ...cloud.actions, ...records].map((item) =>
       JSON.stringify(item, relative),
     ),
   ];

@@ -51,7 +51,7 @@ test('a replacement that waits on a retained owner says so, and starts no loop o
     expect((await records(next))[0].problems.at(-1).message).toMatch(`${instance.id}, which is Terminating:Retained`);
     expect(logs().some(({ BlockedLaunches }) => BlockedLaunches)).toBe(true);
 
-    cloud.terminate(instance);
+    cloud.scaleIn(instance);
     expect((await launched(next)).record.outcome).toBe('ready');
   }));
 

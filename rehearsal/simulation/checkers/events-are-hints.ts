@@ -1,15 +1,24 @@
 import { RESTORE_POLICY_TAG, WORKLOAD_TAG } from '../../../lambdas/core/names';
-import type { Checker } from '../evidence';
+import { mustStayAttached, type Checker } from '../evidence';
 import { OTHER_HOOK } from '../scene';
 
-export const eventsAreHints: Checker = function* ({ cloud, bystanders, group, deployment, ownPolicy, incidents }) {
+export const eventsAreHints: Checker = function* ({
+  cloud,
+  bystanders,
+  group,
+  deployment,
+  ownPolicy,
+  incidents,
+  records,
+  trigger,
+}) {
   const changes = cloud.calls
     .filter(
       ({ caller, action, service }) =>
         caller !== 'user' && service !== 'states' && !/^(Describe|List|Get|Query)/.test(action),
     )
     .map(({ action, input }) => ({ action, text: JSON.stringify(input) }));
-  const serving = bystanders.filter(({ lifecycleState }) => lifecycleState === 'InService');
+  const serving = bystanders.filter(({ lifecycleStates }) => lifecycleStates.changes.length === 1);
   const untouchable = [
     ...serving.flatMap(({ id, ips }) => [id, ...ips.map((ip) => `"${ip}"`)]),
     '"stranger"',
@@ -20,8 +29,13 @@ export const eventsAreHints: Checker = function* ({ cloud, bystanders, group, de
     if (touch) yield `${touch.action} touched ${name}, which was not leaving on our hook`;
   }
 
+  const chosen = bystanders.find(({ id }) =>
+    changes.some(({ action, text }) => action.startsWith('Terminate') && text.includes(id)),
+  );
+  if (chosen) yield `${chosen.id} was terminated by us under ${trigger}, though nothing was wrong with it`;
+
   const destroyed = deployment.stack.resources.size === 0;
-  if (group.exists && (destroyed || !group.tags[WORKLOAD_TAG])) {
+  if (group.exists && (destroyed || (!group.tags[WORKLOAD_TAG] && !mustStayAttached(group, records)))) {
     if (group.hooks.has(deployment.hook)) yield 'our hook outlived the tag or the stack';
     const policyChanged = (group.onAbandon ?? 'terminate') !== (ownPolicy ?? 'terminate');
     if (policyChanged || group.tags[RESTORE_POLICY_TAG]) yield "the group's own retention policy did not come back";

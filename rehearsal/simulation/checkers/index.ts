@@ -2,6 +2,8 @@ import type { Checker } from '../evidence';
 import { eventsAreHints } from './events-are-hints';
 import { nothingStopsEarly } from './nothing-stops-early';
 import { oneDecision } from './one-decision';
+import { oneWriter } from './one-writer';
+import { servesOnlyWhenReady } from './serves-only-when-ready';
 import { onlyDeployedCommands } from './only-deployed-commands';
 import { recordIsTrue } from './record-is-true';
 import { unknownIsNeverIdle } from './unknown-is-never-idle';
@@ -12,5 +14,7 @@ export const CHECKERS: Record<string, Checker> = {
   'one decision, in bounded time': oneDecision,
   'the record is true': recordIsTrue,
   'events are hints': eventsAreHints,
+  'a volume has one writer': oneWriter,
+  'no drained instance is left in service': servesOnlyWhenReady,
   'only deployed commands run': onlyDeployedCommands,
 };

@@ -4,38 +4,40 @@ import { wasDeadAt, type Checker, type Departure, type Evidence } from '../evide
 const UNREGISTERED_MS = 3 * 60_000;
 
 /** When we let the instance go while its app ran, unless there was nothing left to wait for. */
-export function releasedAliveAt({ instance, action }: Departure): number | undefined {
+export function releasedAliveAt({ instance, app, action }: Departure): number | undefined {
+  if (!action) return undefined;
   const { closedAt, by, openedAt } = action;
   if (closedAt === undefined || (by !== 'call' && by !== 'hook-deleted') || wasDeadAt(instance, closedAt))
     return undefined;
   if (instance.agent === 'unregistered' && closedAt >= openedAt + UNREGISTERED_MS) return undefined;
-  const { crashesAt, ended } = instance.app;
+  const { crashesAt, ended } = app;
   return crashesAt <= closedAt || (ended && ended.how !== 'shut-down') ? undefined : closedAt;
 }
 
-function lastTrafficAt({ cloud }: Evidence, { instance }: Departure): number {
+function lastTrafficAt({ cloud }: Evidence, { instance, timeUpAt, app }: Departure): number {
+  const mattersUntil = Math.min(timeUpAt, app.ended?.at ?? Infinity);
   const ends = cloud.balancers.flatMap(({ targets, lateTrafficSeconds }) =>
     targets
-      .filter((target) => target.instance === instance)
+      .filter((target) => target.instance === instance && target.registeredAt <= mattersUntil)
       .map(({ deregisteredAt = Infinity }) => deregisteredAt + lateTrafficSeconds * 1000),
   );
-  return Math.max(cloud.cloudMap.cachedUntil(instance), ...ends);
+  return Math.max(cloud.cloudMap.cachedUntil(instance, mattersUntil), ...ends);
 }
 
 export const nothingStopsEarly: Checker = function* (evidence) {
   for (const departure of evidence.departures) {
-    const { instance, action, timeUpAt, willReturn, isRelease } = departure;
-    const { app, id } = instance;
+    const { instance, app, action, record, timeUpAt, isRelease } = departure;
+    const { id } = instance;
     if (isRelease) continue;
     const early = (at: number | undefined, safeAt: number) => at !== undefined && at < Math.min(safeAt, timeUpAt);
-    const closedAt = willReturn ? 0 : lastTrafficAt(evidence, departure);
+    const closedAt = record?.mode === 'watch' ? 0 : lastTrafficAt(evidence, departure);
     const idleAt = Math.max(closedAt, app.busyUntil);
 
     if (early(app.refusingSince, closedAt)) yield `${id} refused work while traffic could still arrive`;
     if (early(app.signalledAt, idleAt)) yield `${id} got its stop signal before it was idle`;
     // Deleting a hook cannot be made atomic with the look before it.
-    const unseen = action.by === 'hook-deleted' && !departure.record && action.closedAt! - action.openedAt < 20_000;
+    const unseen = action?.by === 'hook-deleted' && !record && action.closedAt! - action.openedAt < 20_000;
     if (!unseen && early(releasedAliveAt(departure), idleAt))
-      yield `${id} was released (${action.by}) before it was idle`;
+      yield `${id} was released (${action?.by}) before it was idle`;
   }
 };

@@ -1,3 +1,4 @@
+import type { LifecycleAction } from '../../cloud';
 import { wasDeadAt, type Checker, type Departure, type Evidence } from '../evidence';
 import { writesOf } from './writes';
 
@@ -10,12 +11,22 @@ export const oneDecision: Checker = function* (evidence) {
   const { departures, records, stillRunning, calmAt } = evidence;
   for (const name of stillRunning) yield `the execution ${name} never ended`;
   for (const record of records) {
-    const deadlines = new Set(writesOf(evidence, record).map(({ deadlineAt }) => deadlineAt));
-    if (deadlines.size > 1) yield `the deadline of ${record.instanceId} moved`;
+    const deadlines = writesOf(evidence, record).map(({ deadlineAt }) => deadlineAt);
+    // Spot brings a deadline forward, and a launch's time starts when it has its volume.
+    const movedBack = deadlines.some((deadline, index) => deadline > (deadlines[index - 1] ?? Infinity));
+    if (movedBack && !(record.mode === 'launch' && record.plan.volume))
+      yield `the deadline of ${record.instanceId} moved`;
   }
 
   for (const departure of departures) {
     const { instance, action, record, workload } = departure;
+    if (
+      record?.reason === 'spot' &&
+      (record.endedAt ?? Infinity) > Math.max(departure.warnedAt + 90_000 + SLACK_MS, calmAt + RECOVERY_MS)
+    ) {
+      yield `the Spot drain of ${instance.id} ended too late`;
+    }
+    if (!action) continue;
     const { closedAt = Infinity, openedAt } = action;
     const recoveredAt = Math.max(calmAt, openedAt) + RECOVERY_MS;
     const deadlineAt = (record?.startedAt ?? 0) + workload.deadlineSeconds * 1000 + SLACK_MS;
@@ -24,17 +35,22 @@ export const oneDecision: Checker = function* (evidence) {
     if (action.by === 'timeout' && closedAt - workload.heartbeatTimeoutSeconds * 1000 > calmAt) {
       yield `the hook of ${instance.id} expired, though nothing was wrong any more`;
     }
-    if (action.by === 'call') yield* followsPolicy(evidence, departure);
+    if (action.by === 'call') yield* followsPolicy(evidence, departure, action);
+  }
+  for (const { instance, action, record } of evidence.arrivals) {
+    const limit = Math.max(Math.max(calmAt, action.openedAt) + RECOVERY_MS, (record?.deadlineAt ?? 0) + SLACK_MS);
+    if ((action.closedAt ?? evidence.endedAt) > limit) yield `the launch of ${instance.id} waited too long`;
   }
 };
 
 function* followsPolicy(
   { incidents }: Evidence,
-  { instance, action, record, workload, isRelease, willReturn }: Departure,
+  { instance, app, record, workload, isRelease, willReturn, warnedAt }: Departure,
+  action: LifecycleAction,
 ) {
-  const { id, app } = instance;
+  const { id } = instance;
   const dead = wasDeadAt(instance, action.closedAt!);
-  const exempt = app.ended?.how === 'clean' || dead || willReturn || isRelease;
+  const exempt = app.ended?.how === 'clean' || dead || willReturn || isRelease || warnedAt <= action.closedAt!;
   if (action.result === 'CONTINUE' && workload.defaultResult !== 'continue' && !exempt) {
     yield `${id} got CONTINUE after an unclean drain, against ${workload.defaultResult}`;
   }

@@ -1,16 +1,17 @@
 import type { DrainRecord } from '../../../lambdas/core/record';
-import { wasDeadAt, type Checker, type Departure, type Evidence } from '../evidence';
+import { waitsForAPerson, wasDeadAt, type Checker, type Departure, type Evidence } from '../evidence';
 import { writesOf } from './writes';
 
 export const recordIsTrue: Checker = function* (evidence) {
   const { records, departures, deployment } = evidence;
   for (const record of records) {
     const id = record.instanceId;
-    if (record.status === 'open' && deployment.stack.resources.size > 0) yield `the record of ${id} was never closed`;
-    if (record.outcome && record.outcome !== 'drained' && !record.cause?.message)
+    if (record.status === 'open' && !waitsForAPerson(record) && deployment.stack.resources.size > 0)
+      yield `the record of ${id} was never closed`;
+    if (record.outcome && record.outcome !== 'drained' && record.outcome !== 'ready' && !record.cause?.message)
       yield `${id} is ${record.outcome} without a cause`;
     if (record.status === 'retained' && record.expiresAt) yield `the record of the retained ${id} will expire`;
-    if (record.owner && !departures.some((departure) => departure.record === record))
+    if (record.owner && ![...departures, ...evidence.arrivals].some((known) => known.record === record))
       yield `${id} has a drain too many`;
     yield* hasOneWriter(evidence, record);
   }
@@ -24,29 +25,31 @@ function* hasOneWriter(evidence: Evidence, record: DrainRecord) {
     if (write.fence < before.fence) yield `an owner of ${record.instanceId} wrote after it was taken over`;
     if (
       before.status !== 'open' &&
-      (write.status === 'open' || write.outcome !== before.outcome || write.result !== before.result)
+      (write.status === 'open' ||
+        write.outcome !== before.outcome ||
+        (write.result !== before.result && !before.hookAhead))
     ) {
       yield `the record of ${record.instanceId} changed after its end`;
     }
   }
 }
 
-function* matchesTheTruth({ instance, action, workload, timeUpAt, willReturn }: Departure, record: DrainRecord) {
-  const { app, id } = instance;
+function* matchesTheTruth({ instance, app, action, workload, timeUpAt, willReturn }: Departure, record: DrainRecord) {
+  const { id } = instance;
   const { outcome, result, endedAt = Infinity } = record;
   if (outcome === 'drained' && !(app.ended?.how === 'clean' && app.signalledAt! >= app.busyUntil)) {
     yield `${id} counts as drained, but its app was not idle and cleanly stopped`;
   }
   if (outcome === 'deadline' && endedAt < timeUpAt) yield `${id} missed a deadline that had not come`;
-  if (outcome === 'gone' && !wasDeadAt(instance, endedAt) && (action.closedAt ?? Infinity) > endedAt) {
+  if (outcome === 'gone' && !wasDeadAt(instance, endedAt) && (action?.closedAt ?? Infinity) > endedAt) {
     yield `${id} counts as gone, but the instance and its action were both there`;
   }
   if (outcome === 'skipped' && !willReturn && !instance.group?.warmPool)
     yield `${id} was skipped, though it had served`;
-  if (result && action.by === 'call' && result !== action.result)
+  if (result && action?.by === 'call' && result !== action.result)
     yield `${id} got ${action.result}, but its record says ${result}`;
   // An unanswered call cannot be told from someone else's in the same moments.
-  if (result && action.by?.endsWith('timeout')) yield `${id} is recorded with ${result}, but its hook expired`;
+  if (result && action?.by?.endsWith('timeout')) yield `${id} is recorded with ${result}, but its hook expired`;
   if (record.heartbeats > workload.maxHeartbeats && workload.defaultResult !== 'retain')
     yield `${id} got too many heartbeats`;
 }

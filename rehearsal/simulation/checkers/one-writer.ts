@@ -1,0 +1,33 @@
+import type { Checker } from '../evidence';
+
+export const oneWriter: Checker = function* ({ cloud, records }) {
+  const volumes = [...cloud.ebs.volumes.values()];
+  for (const original of new Set(volumes.map(({ lineage }) => lineage))) {
+    const family = volumes.filter(({ lineage }) => lineage === original);
+    const attachments = family.flatMap((volume) => volume.attachments.map((attachment) => ({ ...attachment, volume })));
+    attachments.sort((a, b) => a.requestedAt - b.requestedAt);
+    for (const [index, { instance, requestedAt, forcedAt, volume }] of attachments.entries()) {
+      const before = attachments[index - 1];
+      if (forcedAt) yield `${volume.id} was forced from ${instance.id}`;
+      if (!before) continue;
+      if ((before.detachedAt ?? Infinity) > requestedAt)
+        yield `${instance.id} got ${volume.id} while ${before.instance.id} had it or its twin`;
+      if (before.volume !== volume && (volume.source?.startedAt ?? -Infinity) < (before.detachedAt ?? Infinity)) {
+        yield `${instance.id} got ${volume.id}, which lacks what ${before.instance.id} wrote`;
+      }
+    }
+    const owners = records.filter(
+      ({ volume, steps }) =>
+        family.some(({ id }) => id === volume?.id) && steps.some(({ name }) => name === 'MountVolume'),
+    );
+    if (new Set(owners.map(({ volume }) => volume?.fence)).size < owners.length)
+      yield `two owners of ${original.id} had one fencing number`;
+  }
+  for (const { action, input, error, at } of cloud.calls) {
+    const busy = cloud.ebs.volumes
+      .get(input.VolumeId as string)
+      ?.attachments.some(({ states }) => states.asOf(at + 30_000) === 'busy');
+    if (action === 'DetachVolume' && !error && busy)
+      yield `${String(input.VolumeId)} was detached while it was mounted`;
+  }
+};
