@@ -1,6 +1,6 @@
 import { ConfigError, inspectWorkloads, type Problem, type WorkloadProps } from '../lambdas/core/config';
 import type { Workload } from '../lambdas/core/workload';
-import { renderDocument } from '../ssm-documents/render';
+import { renderDocument, renderLaunchDocument } from '../ssm-documents/render';
 import { readText } from './config-file/text';
 import { YamlSource } from './config-file/yaml-source';
 
@@ -13,6 +13,7 @@ export interface ConfigFile {
 function documentProblems(workload: Workload): Problem[] {
   try {
     renderDocument(workload);
+    renderLaunchDocument(workload);
     return [];
   } catch (error) {
     const reason = (error as Error).message.replace(`${workload.name}: `, '');

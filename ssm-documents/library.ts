@@ -5,15 +5,48 @@ import { PACKAGE_ROOT } from '../lambdas/core/package-root';
 import { type Service, servicesOf, type Workload } from '../lambdas/core/workload';
 import { type Part, probeParts, requestPart, stepParts, toMs, variables } from './parts';
 import { compact } from './shell-text';
-import { stepsOf, suffixOf } from './steps';
+import { type DocumentStep, stepsOf, suffixOf } from './steps';
 
-const COMMON_FILES = ['library/time', 'library/order', 'library/step', 'library/samples', 'library/unit'];
+const COMMON_FILES = ['time', 'order', 'admit', 'step', 'unit', 'notes'].map((name) => `library/${name}`);
 /** DefaultTimeoutStopSec. */
 const SYSTEMD_STOP_SECONDS = 90;
 
-/** The shell library of one workload: its settings, and only the files that they need. */
+/** The shell library of one workload's drain: its settings, and only the files that they need. */
 export function renderLibrary(workload: Workload): string {
   const steps = stepsOf(workload);
+  const parts = [
+    variables(
+      {
+        reports_items: servicesOf(workload).some(({ items }) => items),
+        reserves: steps
+          .flatMap(({ name, reserveSeconds }) => (reserveSeconds ? `${name}:${toMs(reserveSeconds)}` : []))
+          .join(' '),
+      },
+      'library/samples',
+      'library/finishing',
+    ),
+    ...stepParts('mark_draining', workload.markDraining),
+    ...stepParts('flush_logs', workload.flushLogs),
+    ...probeParts('version', workload.version),
+    ...agentParts(workload),
+    workload.mount
+      ? variables(
+          { mount_path: workload.mount.path, unmount_ms: toMs(workload.unmount?.timeoutSeconds) },
+          'library/volume',
+        )
+      : {},
+  ];
+  return assemble(workload, steps, parts, serviceParts, 'steps');
+}
+
+/** Joins a document's own parts with what every document needs. `folder` holds the files of its steps. */
+export function assemble(
+  workload: Workload,
+  steps: readonly DocumentStep[],
+  own: readonly Part[],
+  partsOf: (service: Service) => Part[],
+  folder: 'steps' | 'launch',
+): string {
   const services = servicesOf(workload);
   const parts: Part[] = [
     variables(
@@ -21,19 +54,15 @@ export function renderLibrary(workload: Workload): string {
         steps: steps.map(({ name }) => name).join(' '),
         services: services.map((_, index) => index + 1).join(' '),
         deadline_seconds: workload.deadlineSeconds,
-        reports_items: services.some(({ items }) => items),
       },
       ...COMMON_FILES,
-      ...steps.map(({ file }) => `steps/${file}`),
+      ...steps.map(({ file }) => `${folder}/${file}`),
     ),
-    ...stepParts('mark_draining', workload.markDraining),
-    ...stepParts('flush_logs', workload.flushLogs),
-    ...probeParts('version', workload.version),
-    ...agentParts(workload),
+    ...own,
     ...services.flatMap((service, index) => [
       { lines: [`use_service_${index + 1}() {`] },
       variables({ suffix: suffixOf(index) }),
-      ...serviceParts(service),
+      ...partsOf(service),
       { lines: ['}'] },
     ]),
   ];
@@ -46,24 +75,37 @@ export function renderLibrary(workload: Workload): string {
 
 const when = (condition: unknown, ...files: string[]): Part => (condition ? { files } : {});
 
+const isPattern = ({ service = '' }: Service) => /[*?[]/.test(service);
+const supervisorOf = ({ container, service }: Service) => (container ? 'docker' : service && 'systemd');
+
+export function supervisorParts(service: Service): Part[] {
+  const supervisor = supervisorOf(service);
+  const name = service.container ?? service.service;
+  return [
+    variables({ supervisor, service: name, is_pattern: isPattern(service), port: service.port }),
+    when(supervisor, `supervisors/${supervisor}`),
+  ];
+}
+
+function counterOf({ activeWork }: Service): string {
+  if (activeWork.uncounted) return 'nothing';
+  return activeWork.exit ? 'units' : activeWork.action ? 'answer' : 'connections';
+}
+
 function serviceParts(service: Service): Part[] {
-  const { container, stopAdmission, activeWork, exitsWhenDrained, stallLimitSeconds, lastCall, items, stop } = service;
-  const supervisor = container ? 'docker' : service.service && 'systemd';
-  const counter = activeWork.exit ? 'units' : activeWork.action ? 'answer' : 'connections';
-  const isPattern = /[*?[]/.test(service.service ?? '');
+  const { stopAdmission, activeWork, exitsWhenDrained, stallLimitSeconds, lastCall, items, stop } = service;
+  const supervisor = supervisorOf(service);
+  const counter = counterOf(service);
   // Reloading systemd takes time, which an app that ends only by systemd's own stop, and quickly, need not spend.
   const holdsUnit = Boolean(
     stopAdmission.action ?? stop.action ?? exitsWhenDrained ?? stop.timeoutSeconds >= SYSTEMD_STOP_SECONDS,
   );
   return [
+    ...supervisorParts(service),
     variables(
       {
-        supervisor,
-        service: container ?? service.service,
-        is_pattern: isPattern,
         holds_unit: supervisor && holdsUnit,
         exits_when_drained: exitsWhenDrained,
-        port: service.port,
         counter,
         interval_ms: toMs(activeWork.intervalSeconds),
         stall_ms: toMs(stallLimitSeconds),
@@ -73,9 +115,8 @@ function serviceParts(service: Service): Part[] {
       },
       `probes/count-${counter}`,
     ),
-    when(supervisor, `supervisors/${supervisor}`),
     when(supervisor === 'systemd' && holdsUnit, 'supervisors/systemd-hold'),
-    when(isPattern, 'supervisors/systemd-pattern'),
+    when(isPattern(service), 'supervisors/systemd-pattern'),
     when(stallLimitSeconds, 'probes/stall'),
     when(items ?? (stallLimitSeconds && activeWork.progress), 'probes/ask', 'probes/json'),
     when(items, 'probes/items'),
@@ -83,9 +124,15 @@ function serviceParts(service: Service): Part[] {
     ...probeParts('active_work', activeWork),
     ...stepParts('last_call', lastCall),
     ...stepParts('items', items, true),
-    ...(service.checkpoint ? stepParts('checkpoint', service.checkpoint) : []),
     ...stepParts('stop', stop),
-    ...(service.afterStop ? stepParts('after_stop', service.afterStop) : []),
+    ...Object.entries({
+      safe_to_stop: service.safeToStop,
+      step_down: service.stepDown,
+      stop_writes: service.stopWrites,
+      checkpoint: service.checkpoint,
+      release_lock: service.releaseLock,
+      after_stop: service.afterStop,
+    }).flatMap(([name, step]) => (step ? stepParts(name, step) : [])),
   ];
 }
 

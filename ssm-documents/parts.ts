@@ -19,17 +19,18 @@ export function variables(values: Readonly<Record<string, Word>>, ...files: stri
   return { lines: Object.entries(values).map(([name, value]) => `${name}=${word(value)}`), files };
 }
 
-function define(name: string, [program, ...words]: [string, ...Word[]], files: string[]): Part {
+function define(name: string, [program, ...words]: [string, ...Word[]], files: readonly string[]): Part {
   return { lines: [`${name}_action() { ${program} ${words.map(word).join(' ')}; }`], files };
 }
+
+export const HTTP_FILES = ['actions/answer-size', 'actions/http'];
 
 export function requestPart(name: string, method: string, path: string, endpoint: Endpoint): Part {
   const { port, socket, https, headerFiles = {} } = endpoint;
   // curl refuses spaces, and would drop everything from a `#` on.
   const target = path.replace(/[^!-~]|#/gu, encodeURIComponent);
   const headers = Object.entries(headerFiles).flat();
-  const files = ['actions/answer-size', 'actions/http'];
-  return define(name, ['act_http', method, target, https ? 'https' : 'http', port, socket, ...headers], files);
+  return define(name, ['act_http', method, target, https ? 'https' : 'http', port, socket, ...headers], HTTP_FILES);
 }
 
 function actionPart(name: string, action: Action, answers: boolean): Part {

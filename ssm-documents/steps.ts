@@ -8,17 +8,19 @@ const MAX_STEP_SECONDS = 172_800;
 
 export interface DocumentStep {
   readonly name: string;
-  /** The file in steps/ that defines it, in a function of the same name. */
+  /** The file in steps/ or launch/ that defines it, in a function of the same name. */
   readonly file: string;
   /** When the agent kills it. Only a backstop: every step keeps its own time. */
   readonly timeoutSeconds: number;
+  /** Its part of the budget's `finishSeconds`. */
+  readonly reserveSeconds?: number;
 }
 
 /** What follows the name of a step of the service at `index`. */
 export const suffixOf = (index: number) => (index === 0 ? '' : `_${index + 1}`);
 
 export function stepsOf(workload: Workload): DocumentStep[] {
-  const { version, markDraining, activeWork, consul, flushLogs, fluentBit, cloudWatchAgent } = workload;
+  const { version, markDraining, activeWork, consul, flushLogs, fluentBit, cloudWatchAgent, unmount } = workload;
   return [
     step('Prepare', 'prepare', 0, version, fluentBit),
     ...optional('EnterMaintenance', 'enter-maintenance', consul),
@@ -27,10 +29,12 @@ export function stepsOf(workload: Workload): DocumentStep[] {
     ...servicesOf(workload).flatMap((service, index) =>
       stepsOfService(service).map((each) => ({ ...each, name: each.name + suffixOf(index) })),
     ),
-    ...optional('LeaveConsul', 'leave-consul', consul),
-    ...optional('FlushLogs', 'flush-logs', flushLogs),
-    ...optional('FlushCloudWatchAgent', 'flush-cloud-watch-agent', cloudWatchAgent),
-    ...optional('FlushFluentBit', 'flush-fluent-bit', fluentBit),
+    ...finishing('LeaveConsul', 'leave-consul', consul),
+    ...finishing('FlushLogs', 'flush-logs', flushLogs),
+    ...finishing('FlushCloudWatchAgent', 'flush-cloud-watch-agent', cloudWatchAgent),
+    ...finishing('FlushFluentBit', 'flush-fluent-bit', fluentBit),
+    // Last, since a log agent may have files open on the volume.
+    ...finishing('Unmount', 'unmount', unmount, MAX_SLICE_SECONDS),
   ];
 }
 
@@ -39,9 +43,13 @@ function stepsOfService(service: Service): DocumentStep[] {
   return [
     step('StopAdmission', 'stop-admission', MAX_SLICE_SECONDS, stopAdmission),
     step('WaitForIdle', 'wait-for-idle', MAX_SLICE_SECONDS, stopAdmission, activeWork, lastCall, items),
-    ...optional('Checkpoint', 'checkpoint', checkpoint),
-    step('Stop', (service.service ?? service.container) ? 'stop-unit' : 'stop-command', 0, stop),
-    ...optional('AfterStop', 'after-stop', afterStop),
+    ...optional('SafeToStop', 'safe-to-stop', service.safeToStop, MAX_SLICE_SECONDS),
+    ...finishing('StepDown', 'step-down', service.stepDown),
+    ...finishing('StopWrites', 'stop-writes', service.stopWrites),
+    ...finishing('Checkpoint', 'checkpoint', checkpoint),
+    ...finishing('ReleaseLock', 'release-lock', service.releaseLock),
+    ...finishing('Stop', (service.service ?? service.container) ? 'stop-unit' : 'stop-command', stop),
+    ...finishing('AfterStop', 'after-stop', afterStop),
   ];
 }
 
@@ -50,8 +58,31 @@ export function stepNames(workload: Workload): string[] {
   return stepsOf(workload).map(({ name }) => name);
 }
 
-function optional(name: string, file: string, settings: Step | undefined): DocumentStep[] {
-  return settings ? [step(name, file, 0, settings)] : [];
+export function launchStepsOf({ mount, setUp = [], ready, consul }: Workload): DocumentStep[] {
+  return [
+    step('Prepare', 'prepare', 0),
+    step('Resume', 'resume', MAX_SLICE_SECONDS, consul),
+    ...(mount ? [step('MountVolume', 'mount-volume', 2 * MAX_SLICE_SECONDS)] : []),
+    ...setUp.map((each, index) => step(`SetUp${suffixOf(index)}`, 'set-up', 0, each)),
+    step('Start', 'start', MAX_SLICE_SECONDS),
+    step('WaitForReady', 'wait-for-ready', MAX_SLICE_SECONDS, ready),
+    ...optional('JoinConsul', 'join-consul', consul, MAX_SLICE_SECONDS),
+  ];
+}
+
+export function launchStepNames(workload: Workload): string[] {
+  return launchStepsOf(workload).map(({ name }) => name);
+}
+
+function finishing(name: string, file: string, settings: Step | undefined, waitSeconds = 0): DocumentStep[] {
+  return optional(name, file, settings, waitSeconds).map((each) => ({
+    ...each,
+    reserveSeconds: settings?.timeoutSeconds,
+  }));
+}
+
+function optional(name: string, file: string, settings: Step | undefined, waitSeconds = 0): DocumentStep[] {
+  return settings ? [step(name, file, waitSeconds, settings)] : [];
 }
 
 function step(name: string, file: string, waitSeconds: number, ...actions: (Step | undefined)[]): DocumentStep {

@@ -80,6 +80,8 @@ export interface Policy extends Terms {
 export interface ActiveWork extends Probe {
   /** Nothing is counted: the app's clean exit is the proof. */
   readonly exit?: true;
+  /** Nothing is counted: the app is idle once traffic has settled and admission is stopped. */
+  readonly uncounted?: true;
   readonly intervalSeconds?: number;
   /** A field of the answer whose change shows progress. */
   readonly progress?: string;
@@ -87,7 +89,7 @@ export interface ActiveWork extends Probe {
 
 /** One app on the instance, with the steps that drain it. */
 export interface Service {
-  readonly preset: 'http' | 'spring-boot' | 'queue-worker' | 'batch';
+  readonly preset: 'http' | 'spring-boot' | 'queue-worker' | 'batch' | 'stateful';
   /** A systemd unit or a pattern of them. Only a container, or an app whose `stop` is a `run`, may lack one. */
   readonly service?: string;
   readonly container?: string;
@@ -99,7 +101,12 @@ export interface Service {
   readonly stallLimitSeconds?: number;
   readonly lastCall?: Step & { readonly beforeSeconds: number };
   readonly items?: Step;
+  /** Its timeout limits one try. */
+  readonly safeToStop?: Step;
+  readonly stepDown?: Step;
+  readonly stopWrites?: Step;
   readonly checkpoint?: Step;
+  readonly releaseLock?: Step;
   readonly stop: Step;
   readonly afterStop?: Step;
 }
@@ -109,9 +116,15 @@ export interface Workload extends Policy, Service {
   readonly laterServices?: readonly Service[];
   readonly markDraining: Step;
   readonly flushLogs?: Step;
+  readonly setUp?: readonly Step[];
+  /** Its timeout limits one try. */
+  readonly ready: Step;
+  /** These two come with `volume`. */
+  readonly mount?: { readonly path: string; readonly options?: string };
+  readonly unmount?: Step;
   /** Asks the app for its version, which then wins over the tag. */
   readonly version?: Probe;
-  readonly consul?: Step & Endpoint & { readonly settleSeconds: number };
+  readonly consul?: Step & Endpoint & { readonly service: string; readonly settleSeconds: number };
   readonly fluentBit?: Step & { readonly service: string; readonly port: number; readonly settleSeconds: number };
   readonly cloudWatchAgent?: Step & { readonly files: readonly string[]; readonly stateDirectory: string };
 }

@@ -118,6 +118,7 @@ export class Host implements Machine {
       AWS_SSM_INSTANCE_ID: this.options.instanceId,
       ASG_DRAIN_DIR: this.stateDirectory,
       ASG_DRAIN_UNIT_DIR: this.unitDirectory,
+      ASG_DRAIN_NOTES_DIR: join(this.sandbox.directory, 'notes'),
       REHEARSAL_PATH: path,
       REHEARSAL_PORTS: Object.entries(this.options.ports)
         .map((ports) => ports.join(':'))

@@ -68,6 +68,7 @@ export class Unit {
     return {
       Id: this.id,
       TriggeredBy: this.options.triggeredBy ?? '',
+      Restart: this.overrides.restart ?? this.options.restart ?? 'no',
       LoadState: 'loaded',
       ActiveState: this.state,
       MainPID: this.mainPid ?? 0,

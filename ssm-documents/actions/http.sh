@@ -21,8 +21,11 @@ act_http() {
   for host in $hosts; do
     http_status=$(
       limit_answer_size
-      printf %s "$headers" | curl -q --silent --globoff --path-as-is --noproxy '*' --max-time "$limit" "$@" \
-        -H "X-Drain-Seconds-Left: $seconds_left" -w '%{http_code}' -o "$scratch" "$scheme://$host$path" 9>&-
+      printf %s "$headers" | {
+        note_action_pid
+        exec curl -q --silent --globoff --path-as-is --noproxy '*' --max-time "$limit" "$@" \
+          -H "X-Drain-Seconds-Left: $seconds_left" -w '%{http_code}' -o "$scratch" "$scheme://$host$path" 9>&-
+      }
     )
     curl_status=$?
     [ "$curl_status" = 7 ] || break

@@ -19,6 +19,7 @@ act_run() {
           limit_answer_size
           exec >"$scratch"
         fi
+        note_action_pid
         export ASG_DRAIN_SECONDS_LEFT="$seconds_left" ASG_DRAIN_COMMAND="$1"
         [ -z "$4" ] || exec_as_user "$4"
         exec timeout -s KILL "$limit" sh -c "$RUN_COMMAND"

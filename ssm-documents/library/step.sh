@@ -1,7 +1,7 @@
 # Runs the steps in order, each to one stored result, and reports in the lines that parseReport reads.
 
 MAX_SLICE_MS=900000
-samples='' last_sample=''
+samples='' last_sample='' action_pid_file=''
 
 # Runs the step $1 by the function $2, which leaves through end_step. Stop_2 is the second service's Stop.
 run_step() {
@@ -9,6 +9,7 @@ run_step() {
   { read_order && [ -e "$ticket" ]; } || exit 0
   read_terms
   case $step in
+    SetUp_*) use_service 1 ;;
     *_*) use_service "${step#*_}" ;;
     *) use_service 1 ;;
   esac
@@ -68,22 +69,21 @@ require_time() {
   [ "$now" -lt "$finish_by" ] || end_step failed 'No time was left for this step.'
 }
 
-skip_when_watching() {
-  [ "$mode" != watch ] || end_step skipped 'The instance will serve again.'
+# Tries the function $1 until it works, waiting $2 ms between tries. Ends the step when the time for work is up.
+keep_trying() {
+  until "$1"; do
+    catch_up
+    [ "$now" -lt "$work_until" ] || end_step expired "$problem"
+    yield_if_slice_ended "$problem"
+    unlock
+    sleep_until $((now + $2)) "$work_until" "$slice_until"
+    take_turn
+  done
 }
 
-skip_when_keeping() {
-  [ "$mode" = keep ] && [ -n "$first_unclean" ] || return 0
-  result_file=$state/$step.keep
-  end_step skipped "The instance is kept as it is, because $first_unclean did not succeed."
-}
-
-# The start of each step that comes after a wait for idle.
-begin_finishing() {
-  skip_when_watching
-  skip_when_keeping
-  take_turn
-  allow_for_finishing "$1"
+# For a subshell that is about to become an action, so that it can be cut short.
+note_action_pid() {
+  [ -z "$action_pid_file" ] || { read -r pid _ </proc/self/stat && echo "$pid" >"$action_pid_file"; }
 }
 
 printable() {

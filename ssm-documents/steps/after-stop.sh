@@ -1,5 +1,5 @@
 step_after_stop() {
   begin_finishing "$after_stop_ms"
-  after_stop_action || end_step failed "$problem"
+  perform_in_time after_stop || end_step failed "$problem"
   end_step ok
 }

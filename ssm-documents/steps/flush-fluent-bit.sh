@@ -22,6 +22,7 @@ step_flush_fluent_bit() {
   allow 2000 "$flush_by" 200
   [ -n "$loss" ] || find_drops
   allow "$fluent_bit_ms" "$flush_by" 200
+  leave_note fluent-bit stopped
   timeout "$limit" systemctl stop -- "$fluent_bit_unit" >&2 9>&-
   [ -z "$loss" ] || end_step failed "Logs may be lost in Fluent Bit. $loss"
   end_step ok

@@ -1,5 +1,5 @@
 step_flush_logs() {
   begin_finishing "$flush_logs_ms"
-  flush_logs_action || end_step failed "$problem"
+  perform_in_time flush_logs || end_step failed "$problem"
   end_step ok
 }

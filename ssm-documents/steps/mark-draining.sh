@@ -1,6 +1,13 @@
 step_mark_draining() {
   skip_when_watching
   take_turn
+  for number in $services; do
+    use_service "$number"
+    read -r first_unit_id <"$state/unit$suffix"
+    leave_note stale-runs "$first_unit_id"
+    [ "$units" = "$service" ] || leave_note "units$suffix" "$units"
+  done
+  use_service 1
   { touch "$state_root/draining" && chmod 644 "$state_root/draining"; } ||
     end_step failed 'The marker file could not be written.'
   if [ -n "$mark_draining_kind" ]; then

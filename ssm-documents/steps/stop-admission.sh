@@ -33,6 +33,7 @@ hold_unit() {
 # Notes which run of the app was told, since the next one starts with its admission open.
 stop_admission() {
   allow_for_work "$stop_admission_ms"
+  leave_note stale-runs "$unit_id"
   stop_admission_action && replace_file "$state/admission$suffix" "$unit_id"
 }
 

@@ -1,6 +1,7 @@
+# Split, because SSM takes two opening braces for a parameter.
+open='{''{'
+
 docker_read() {
-  # Split, because SSM takes two opening braces for a parameter.
-  open='{''{'
   # shellcheck disable=SC2046
   set -- $(timeout 5 docker container inspect -f \
     "$open.State.Status}} $open.State.Pid}} $open.State.StartedAt}} $open.State.ExitCode}}" "$service" 2>/dev/null 9>&-)
@@ -22,6 +23,10 @@ docker_signal() {
 }
 
 docker_hold() {
+  policy=$(timeout 5 docker container inspect -f \
+    "$open.HostConfig.RestartPolicy.Name}}:$open.HostConfig.RestartPolicy.MaximumRetryCount}}" "$service" 9>&-) || return
+  policy=${policy%:0}
+  leave_note "restart-policy$suffix" "${policy:-no}"
   timeout 15 docker update --restart no "$service" 9>&-
 }
 

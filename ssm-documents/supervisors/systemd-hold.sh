@@ -1,5 +1,3 @@
-unit_directory=${ASG_DRAIN_UNIT_DIR:-/run/systemd/system}
-
 # Until the next boot, systemd neither restarts the app nor cuts its stop short.
 systemd_hold() {
   stop_triggers

@@ -1,3 +1,5 @@
+unit_directory=${ASG_DRAIN_UNIT_DIR:-/run/systemd/system}
+
 # Runs systemctl for at most $1 seconds, on the units that $2 lists one to a line.
 on_units() {
   seconds=$1 names=$2
@@ -60,8 +62,10 @@ systemd_signal() {
 
 # A socket or timer would start the unit again. The unit may require it, and must not be stopped along with it.
 stop_triggers() {
+  [ -n "$triggers" ] || return 0
+  leave_note "triggers$suffix" "$triggers"
   # shellcheck disable=SC2086
-  [ -z "$triggers" ] || timeout 5 systemctl stop --job-mode=ignore-dependencies -- $triggers 9>&-
+  timeout 5 systemctl stop --job-mode=ignore-dependencies -- $triggers 9>&-
 }
 
 systemd_stop() {

@@ -12,6 +12,11 @@ const { timeout, socket, https } = stepKeys;
 
 export const consulKeys = {
   /**
+   * Its systemd unit, which a launch starts if the agent has left.
+   * @default consul
+   */
+  service: names.unitName.optional(),
+  /**
    * The port of the agent's HTTP API.
    * @default 8500
    */
@@ -76,6 +81,7 @@ export function resolveAgents(
       consul &&
       withoutUndefined({
         timeoutSeconds: timeoutOf('consul'),
+        service: consul.service ?? 'consul',
         port: consul.port ?? 8500,
         socket: consul.socket,
         https: consul.https,

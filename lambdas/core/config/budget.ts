@@ -8,9 +8,24 @@ export const MAX_DEADLINE_SECONDS = 47 * 3600;
 /** The least time that a budget must leave, once traffic has settled, to see the app idle. */
 export const MIN_WAIT_SECONDS = 5;
 
-const WORK_STEPS = ['version', 'markDraining', 'stopAdmission', 'activeWork', 'lastCall', 'items'] as const;
-export const SERVICE_FINISH_STEPS = ['checkpoint', 'stop', 'afterStop'] as const;
-export const INSTANCE_FINISH_STEPS = ['consul', 'flushLogs', 'fluentBit', 'cloudWatchAgent'] as const;
+const WORK_STEPS = [
+  'version',
+  'markDraining',
+  'stopAdmission',
+  'activeWork',
+  'lastCall',
+  'items',
+  'safeToStop',
+] as const;
+export const SERVICE_FINISH_STEPS = [
+  'stepDown',
+  'stopWrites',
+  'checkpoint',
+  'releaseLock',
+  'stop',
+  'afterStop',
+] as const;
+export const INSTANCE_FINISH_STEPS = ['consul', 'flushLogs', 'cloudWatchAgent', 'fluentBit', 'unmount'] as const;
 export const FINISH_STEPS = [...SERVICE_FINISH_STEPS, ...INSTANCE_FINISH_STEPS] as const;
 export type StepName = (typeof WORK_STEPS | typeof FINISH_STEPS)[number];
 
@@ -26,6 +41,7 @@ export interface Timing {
   readonly deadlineSeconds: number;
   readonly settleSeconds?: number;
   readonly steps: readonly TimedStep[];
+  readonly volume?: { readonly timeout?: number };
 }
 
 /** By each step's key. */
@@ -42,15 +58,30 @@ function fitTimeouts(steps: readonly TimedStep[], shareSeconds: number): Timeout
   return Object.fromEntries(steps.map((step) => [step.key, step.writtenSeconds ?? scaled(step.defaultSeconds)]));
 }
 
+const RELEASE_SECONDS = 60;
+const MAX_REGISTER_SECONDS = 300;
+const completeSecondsOf = (deadlineSeconds: number) => Math.min(15, Math.max(4, Math.round(deadlineSeconds / 10)));
+
+/** Its `releaseSeconds` are for load balancers to see the instance healthy, once the document has ended. */
+export function planLaunchBudget(deadlineSeconds: number): Budget {
+  const completeSeconds = completeSecondsOf(deadlineSeconds);
+  const finishSeconds = Math.ceil(completeSeconds / 3);
+  const releaseSeconds = Math.min(MAX_REGISTER_SECONDS, Math.floor(deadlineSeconds / 3));
+  const workSeconds = deadlineSeconds - finishSeconds - releaseSeconds - completeSeconds;
+  return { workSeconds, finishSeconds, releaseSeconds, completeSeconds };
+}
+
 /** Reserves time backwards from the deadline. What remains for work may be too little: see `budgetProblems`. */
 export function planBudget(timing: Timing): { budget: Budget; timeouts: Timeouts } {
-  const { deadlineSeconds } = timing;
-  const completeSeconds = Math.min(15, Math.max(4, Math.round(deadlineSeconds / 10)));
+  const { deadlineSeconds, volume } = timing;
+  const completeSeconds = completeSecondsOf(deadlineSeconds);
+  const releaseSeconds = volume ? (volume.timeout ?? Math.min(RELEASE_SECONDS, Math.floor(deadlineSeconds / 6))) : 0;
   const finish = fitTimeouts(among(FINISH_STEPS, timing), deadlineSeconds / 3);
   const finishSeconds = sum(Object.values(finish));
-  const workSeconds = deadlineSeconds - finishSeconds - completeSeconds;
+  const workSeconds = deadlineSeconds - finishSeconds - releaseSeconds - completeSeconds;
   const work = fitTimeouts(among(WORK_STEPS, timing), workSeconds / 2);
-  return { budget: { workSeconds, finishSeconds, completeSeconds }, timeouts: { ...work, ...finish } };
+  const budget = { workSeconds, finishSeconds, ...(volume && { releaseSeconds }), completeSeconds };
+  return { budget, timeouts: { ...work, ...finish } };
 }
 
 export function holdsSettle(budget: Budget, settleSeconds: number): boolean {
@@ -75,9 +106,11 @@ export function budgetProblems(timing: Timing): Problem[] {
     settle: timing.settleSeconds,
     'waiting for work': MIN_WAIT_SECONDS,
     ...Object.fromEntries(finish.map(({ key }) => [key, timeouts[key]])),
+    volume: budget.releaseSeconds,
     completion: budget.completeSeconds,
   }).flatMap(([name, seconds]) => (seconds ? [`${name} ${spellDuration(seconds)}`] : []));
   const written = finish.filter((step) => step.writtenSeconds).map(({ key }) => `${key}.timeout`);
+  if (timing.volume?.timeout) written.push('volume.timeout');
   const shorten = [...(timing.settleSeconds ? ['settle'] : []), ...written].join(' or ') || 'the list of steps';
   const enoughSeconds = shortestDeadlineSeconds(timing);
   return [

@@ -26,6 +26,21 @@ const isFilePath = (path: unknown) =>
 
 export const filePath = text((path) => (isFilePath(path) ? path : NOT_A_FILE), { pattern: '^/' });
 
+export const mountPath = text(
+  (path) => {
+    if (!isFilePath(path)) return new Refusal('is not an absolute path', 'Name a directory, such as /var/lib/kafka.');
+    const parts = path.split('/').filter((part) => part !== '' && part !== '.');
+    if (parts.length > 0 && !parts.includes('..')) return `/${parts.join('/')}`;
+    return new Refusal('cannot be a mount point', 'Name a directory below /, without .. in its path.');
+  },
+  { pattern: '^/' },
+);
+
+export const mountOptions = matching(
+  /^\w[!-~]*$/,
+  new Refusal('is not a list of mount options', 'Join them with commas and no spaces, as in noatime,nodev.'),
+);
+
 export const headerFiles = value<Readonly<Record<string, string>>, Record<string, string>>(
   { type: 'object', additionalProperties: { type: 'string', pattern: '^/' } },
   (input) =>

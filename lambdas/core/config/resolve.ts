@@ -2,6 +2,7 @@ import type { Service, Workload } from '../workload';
 import { agentProblems, CONSUL_SETTLE_SECONDS, resolveAgents } from './agents';
 import { budgetProblems, FINISH_STEPS, planBudget, type StepName, type TimedStep, type Timing } from './budget';
 import { heartbeatProblems, planHeartbeats } from './heartbeats';
+import { launchProblems, resolveLaunch } from './launch';
 import { PRESETS } from './presets';
 import type { Path, Problem } from './problems';
 import type { Settings } from './schema';
@@ -37,7 +38,9 @@ function timingOf(settings: Settings, drafts: readonly Draft[]): Timing {
         steps.map(({ name, path, step }) => timed(preset, name, path, step.timeout)),
       ),
       ...AGENTS.flatMap((name) => (settings[name] ? timed('http', name, [name], settings[name].timeout) : [])),
+      ...(settings.volume ? [timed('stateful', 'unmount', ['unmount'])] : []),
     ],
+    volume: settings.volume,
   };
 }
 
@@ -62,24 +65,40 @@ export function resolveWorkload(
   const read = (...keys: string[]) => keys.every((key) => !unread.has(key));
   problems.push(...keysBesideServices(settings));
   if (read('preset', 'services')) problems.push(...drafts.flatMap((draft) => serviceProblems(draft, unread)));
-  if (read('deadline', 'settle', 'services', ...FINISH_STEPS)) problems.push(...budgetProblems(timing));
+  if (read('deadline', 'settle', 'services', 'volume', ...FINISH_STEPS)) problems.push(...budgetProblems(timing));
   if (read('deadline', 'heartbeatTimeout')) problems.push(...heartbeatProblems(heartbeats));
 
   const timeoutAt = (path: Path) => timeouts[path.join('.')] as number;
   const [first, ...later] = drafts.map((draft) => resolveService(draft, timeoutAt));
-  const workload = withoutUndefined({
+  const { volume, breaker } = settings;
+  const holdsState = volume ?? drafts.some(({ preset }) => PRESETS[preset].holdsState);
+  const workload = withoutUndefined<Workload>({
     name,
     ...(first as Service & Pick<Workload, 'markDraining'>),
     laterServices: later.length > 0 ? later : undefined,
     ...resolveAgents(settings, (agent) => timeoutAt([agent])),
     ...heartbeats,
     budget,
-    defaultResult: settings.defaultResult ?? 'continue',
+    defaultResult: settings.defaultResult ?? (holdsState ? 'retain' : 'continue'),
+    ...resolveLaunch(settings, first?.port),
+    ...(volume && {
+      volume: { snapshot: volume.snapshot ?? false, otherZone: volume.otherZone ?? 'refuse' },
+      mount: withoutUndefined({ path: volume.mount, options: volume.options }),
+      unmount: { timeoutSeconds: timeoutAt(['unmount']) },
+    }),
+    rebalance: settings.rebalance ?? 'ignore',
+    maintenance: settings.maintenance ?? 'replace',
+    breaker: breaker && {
+      after: breaker.after ?? 3,
+      stopRefresh: breaker.stopRefresh ?? true,
+      pauseScaleIn: breaker.pauseScaleIn ?? false,
+    },
     settleSeconds: settings.settle,
     targetGroups: [...new Set(settings.targetGroups)],
     classicLoadBalancers: [...new Set(settings.classicLoadBalancers)],
     cloudMapServices: [...new Set(settings.cloudMapServices)],
     versionTag: settings.versionTag ?? 'Version',
   });
+  if (read('launch', 'services', 'service', 'container', 'port')) problems.push(...launchProblems(settings, workload));
   return { workload, problems: [...problems, ...agentProblems(workload)] };
 }

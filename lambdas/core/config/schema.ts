@@ -6,6 +6,7 @@ import { z } from 'zod';
 import { cloudWatchAgent, consul, fluentBit } from './agents';
 import { MAX_DEADLINE_SECONDS } from './budget';
 import { MAX_HEARTBEAT_TIMEOUT_SECONDS } from './heartbeats';
+import { breaker, launch, volume } from './lifecycle-keys';
 import * as names from './names';
 import { serviceKeys, serviceSchema } from './service-keys';
 import { actionStep, commandStep, type stepKeys, versionStep } from './step-keys';
@@ -21,12 +22,12 @@ export const workloadKeys = {
   services: z.array(serviceSchema).min(1).max(8).readonly().optional(),
   /**
    * The longest that a drain may take, from 20s to 47h.
-   * @default 10m, or 30m for queue-worker and 12h for batch
+   * @default 10m, or 30m for queue-worker and stateful, and 12h for batch
    */
   deadline: duration(20, MAX_DEADLINE_SECONDS).optional(),
   /**
    * What happens when a drain is not clean: `continue` or `abandon` the action, or `retain` the running instance.
-   * @default continue
+   * @default continue, or retain for stateful or with a volume
    */
   defaultResult: choice(['continue', 'abandon', 'retain']).optional(),
   /**
@@ -76,6 +77,25 @@ export const workloadKeys = {
   fluentBit: fluentBit.optional(),
   /** Waits until the CloudWatch agent has shipped `files`. Its timeout is 30s. */
   cloudWatchAgent: cloudWatchAgent.optional(),
+  /**
+   * Holds each new instance until it is set up, ready and registered. `{}` takes the defaults.
+   * @default a launch only undoes an earlier drain
+   */
+  launch: launch.optional(),
+  /** Hands an EBS volume from each instance to its replacement. */
+  volume: volume.optional(),
+  /**
+   * Whether to `replace` a Spot instance on a rebalance recommendation, or `ignore` it.
+   * @default ignore
+   */
+  rebalance: choice(['ignore', 'replace']).optional(),
+  /**
+   * Whether to `replace` an instance for which AWS Health schedules maintenance, or `ignore` it.
+   * @default replace
+   */
+  maintenance: choice(['ignore', 'replace']).optional(),
+  /** Stops a refresh or pauses scale-in after repeated unclean drains. `{}` takes the defaults. */
+  breaker: breaker.optional(),
 };
 
 export const workloadSchema = z.strictObject({ ...serviceKeys, ...workloadKeys });

@@ -4,12 +4,12 @@ import type { Service } from '../workload';
 import { MAX_DEADLINE_SECONDS } from './budget';
 import * as names from './names';
 import { PRESETS, PRESETS_NOT_SUPPORTED_YET } from './presets';
-import { actionStep, commandStep, countStep, itemsStep, lastCallStep } from './step-keys';
+import { actionStep, checkStep, commandStep, countStep, itemsStep, lastCallStep } from './step-keys';
 import { choice, duration, flag, wholeNumber } from './values';
 
 export const serviceKeys = {
   /**
-   * The kind of app, which sets the other keys' defaults: `http`, `spring-boot`, `queue-worker` or `batch`.
+   * The kind of app, which sets the other keys' defaults: `http`, `spring-boot`, `queue-worker`, `batch` or `stateful`.
    * @default the workload's, or http
    */
   preset: choice(Object.keys(PRESETS) as Service['preset'][], PRESETS_NOT_SUPPORTED_YET).optional(),
@@ -51,11 +51,19 @@ export const serviceKeys = {
    * @default the status of a drainable app
    */
   items: itemsStep.optional(),
+  /** Holds the stop until it works, or the time for work ends. One try's timeout is 30s. */
+  safeToStop: checkStep.optional(),
+  /** Makes the app give up its leadership. Its timeout is 30s. */
+  stepDown: actionStep.optional(),
+  /** Makes the app refuse writes. Its timeout is 30s. */
+  stopWrites: actionStep.optional(),
   /**
    * Saves the app's state before it is stopped. Its timeout is 30s, or 2m for batch.
    * @default the preset's
    */
   checkpoint: actionStep.optional(),
+  /** Releases the app's lock or lease, after the checkpoint. Its timeout is 10s. */
+  releaseLock: actionStep.optional(),
   /**
    * Stops the app. Its timeout is 30s, or 45s for spring-boot.
    * @default systemd stops `service`, or Docker `container`

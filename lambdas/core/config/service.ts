@@ -1,6 +1,6 @@
 /** One app's settings with its preset's steps filled in, and what those steps need of its other keys. */
 import type { Service } from '../workload';
-import type { StepName } from './budget';
+import { SERVICE_FINISH_STEPS, type StepName } from './budget';
 import { PRESETS } from './presets';
 import type { DefaultSteps } from './presets/preset';
 import type { Path, Problem } from './problems';
@@ -10,7 +10,7 @@ import type { StepSettings } from './step-keys';
 import { actionOf, resolveStep, STANDING_STEPS, stepProblems } from './steps';
 import { withoutUndefined } from './values';
 
-const OWN_STEPS = ['stopAdmission', 'activeWork', 'lastCall', 'items', 'checkpoint', 'stop', 'afterStop'] as const;
+const OWN_STEPS = ['stopAdmission', 'activeWork', 'lastCall', 'items', 'safeToStop', ...SERVICE_FINISH_STEPS] as const;
 /** These happen once, and act on the first service. */
 const SHARED_STEPS = ['version', 'markDraining', 'flushLogs'] as const;
 const LAST_CALL_SECONDS = 60;
@@ -56,6 +56,9 @@ export function draftService(
 
 const stepOf = ({ steps }: Draft, wanted: StepName) => steps.find(({ name }) => name === wanted)?.step;
 
+const isUncounted = (draft: Draft) =>
+  PRESETS[draft.preset].holdsState && !draft.provedByExit && !actionOf(stepOf(draft, 'activeWork'));
+
 function exitsWhenDrained(draft: Draft): boolean {
   return draft.provedByExit || (draft.settings.exitsWhenDrained ?? stepOf(draft, 'stopAdmission')?.signal === 'TERM');
 }
@@ -68,6 +71,7 @@ export function resolveService(draft: Draft, timeoutAt: (path: Path) => number):
     withoutUndefined({
       ...resolveStep(timeoutAt(path), step),
       exit: (name === 'activeWork' && provedByExit) || undefined,
+      uncounted: (name === 'activeWork' && isUncounted(draft)) || undefined,
       intervalSeconds: step.interval,
       progress: step.progress,
       beforeSeconds: name === 'lastCall' ? (step.before ?? LAST_CALL_SECONDS) : undefined,
@@ -88,7 +92,7 @@ export function resolveService(draft: Draft, timeoutAt: (path: Path) => number):
 export function serviceProblems(draft: Draft, unread: ReadonlySet<string>): Problem[] {
   const { settings, provedByExit } = draft;
   const steps = draft.steps.filter(({ name }) => !unread.has(name));
-  const problems = steps.flatMap(({ name, path, step }) => stepProblems(path, name, step));
+  const problems = steps.flatMap(({ path, step }) => stepProblems(path, step));
   const refuse = (key: string, message: string, fix: string) =>
     problems.push({ path: [...draft.path, key], message, fix });
   const requireKey = (key: 'port' | 'service', users: { name: string }[], fix: string) => {
@@ -104,7 +108,8 @@ export function serviceProblems(draft: Draft, unread: ReadonlySet<string>): Prob
       "Add the app's systemd unit, as in service: api. An app without one needs stop: { run: COMMAND }, and takes no signal.",
     );
   }
-  const countsConnections = !provedByExit && !actionOf(stepOf(draft, 'activeWork')) && !unread.has('drainable');
+  const countsConnections =
+    !provedByExit && !isUncounted(draft) && !actionOf(stepOf(draft, 'activeWork')) && !unread.has('drainable');
   requireKey(
     'port',
     steps.filter(({ name, step }) =>

@@ -37,7 +37,10 @@ function problemsOf(parent: Path, issue: z.core.$ZodIssue): Problem[] {
       return [{ path, message: refusal.message, found: refusal.found ?? found, fix: refusal.fix }];
     }
     case 'invalid_union':
-      if (typeof issue.input !== 'string') return (issue.errors.at(-1) ?? []).flatMap((each) => problemsOf(path, each));
+      if (typeof issue.input !== 'string' || path.at(-1) !== 'activeWork') {
+        const isList = path.at(-1) === 'setUp' && Array.isArray(issue.input);
+        return (issue.errors.at(isList ? 0 : -1) ?? []).flatMap((each) => problemsOf(path, each));
+      }
       return [
         { path, message: 'is neither exit nor a map', found, fix: 'Write exit, or a step such as { get: PATH }.' },
       ];

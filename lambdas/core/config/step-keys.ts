@@ -69,6 +69,8 @@ export const actionStep = lastCallStep.omit({ before: true });
 export const commandStep = anyStep.pick({ timeout: true, run: true, user: true, exitCodes: true });
 export const countStep = anyStep.omit({ signal: true, before: true });
 export const versionStep = countStep.omit({ post: true, metric: true, interval: true, progress: true });
+export const checkStep = actionStep.omit({ signal: true });
+export const readyStep = checkStep.omit({ post: true });
 export const itemsStep = versionStep.omit({ field: true });
 
 export type StepSettings = z.output<typeof anyStep>;

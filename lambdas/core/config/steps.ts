@@ -25,16 +25,16 @@ export function resolveStep(timeoutSeconds: number, step: StepSettings = {}): Pr
   return withoutUndefined({ timeoutSeconds, action: actionOf(step), field: step.field, metric: step.metric });
 }
 
-export function stepProblems(path: Path, name: StepName, step: StepSettings): Problem[] {
+export function stepProblems(path: Path, step: StepSettings): Problem[] {
   const problems: Problem[] = [];
   const refuse = (message: string, fix: string, found?: string) => problems.push({ path, message, found, fix });
   const written = (keys: readonly (keyof StepSettings)[]) => keys.filter((key) => step[key] !== undefined);
   const actions = written(ACTIONS);
-  const choices = ACTIONS.filter((key) => keysAt([name]).includes(key)).join(' or ');
+  const choices = ACTIONS.filter((key) => keysAt(path).includes(key)).join(' or ');
   if (actions.length > 1) {
     refuse('has more than one action', 'Keep one: a run can do several things.', actions.join(' and '));
   }
-  if (actions.length === 0 && !STANDING_STEPS.includes(name)) {
+  if (actions.length === 0 && !STANDING_STEPS.some((name) => name === path.at(-1))) {
     refuse('has nothing to do', `Add ${choices}, or remove the step.`);
   } else if (actions.length === 0 && (step.field ?? step.metric ?? step.progress)) {
     refuse('has no answer to read', `Add ${choices}.`);

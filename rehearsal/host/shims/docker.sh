@@ -13,13 +13,15 @@ inspect() {
 }
 
 case "$*" in
+  'container inspect -f '*RestartPolicy*) echo "$(systemctl show -p Restart --value -- "$container"):0" ;;
   'container inspect -f '*) inspect "$4" ;;
   'kill --signal '*) exec systemctl kill --kill-who=main --signal="$3" -- "$container" ;;
   "kill $container") exec systemctl kill --signal=SIGKILL -- "$container" ;;
   'stop -t '*) exec systemctl stop -- "$container" ;;
-  'update --restart no '*)
+  "start $container") exec systemctl start -- "$container" ;;
+  'update --restart '*)
     mkdir -p "$ASG_DRAIN_UNIT_DIR/$container.service.d"
-    echo Restart=no >"$ASG_DRAIN_UNIT_DIR/$container.service.d/docker.conf"
+    echo "Restart=$3" >"$ASG_DRAIN_UNIT_DIR/$container.service.d/docker.conf"
     exec systemctl daemon-reload
     ;;
   'exec '[!-]*)

@@ -4,12 +4,14 @@ import { http } from './http';
 import type { Preset } from './preset';
 import { queueWorker } from './queue-worker';
 import { springBoot } from './spring-boot';
+import { stateful } from './stateful';
 
 export const PRESETS: Readonly<Record<Service['preset'], Preset>> = {
   http,
   'spring-boot': springBoot,
   'queue-worker': queueWorker,
   batch,
+  stateful,
 };
 
-export const PRESETS_NOT_SUPPORTED_YET = ['ecs', 'eks', 'stateful'];
+export const PRESETS_NOT_SUPPORTED_YET = ['ecs', 'eks'];

@@ -10,6 +10,8 @@ export interface Preset {
   readonly timeoutSeconds: Readonly<Record<StepName, number>>;
   /** It takes its work from elsewhere. So its port is a control port, and without one it drains on SIGTERM. */
   readonly pullsWork: boolean;
+  /** It is retained when a drain fails. Its connections may last for ever, so they are not counted. */
+  readonly holdsState?: true;
   /** What it asks of an app that speaks the drainable protocol. */
   readonly drainableSteps: DefaultSteps;
 }

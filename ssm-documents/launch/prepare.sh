@@ -1,0 +1,3 @@
+step_prepare() {
+  end_step ok
+}

@@ -1,0 +1,22 @@
+# Undoes what a drain left, short of starting the app, which must wait for its volume and set-up.
+step_resume() {
+  begin_launch_step
+  # An agent that is not up yet cannot be told, and offers nothing so far.
+  if [ -n "$consul_ms" ]; then
+    allow_for_work "$consul_ms"
+    maintenance_action
+  fi
+  rm -f "$state_root/draining" || end_step failed 'The marker file could not be removed.'
+  keep_trying resume 500
+  end_step ok
+}
+
+resume() {
+  for number in $services; do
+    use_service "$number"
+    allow_for_slice
+    [ -z "$supervisor" ] || "${supervisor}_release" || return 1
+  done
+  [ -n "$fluent_bit_unit" ] && [ -e "$notes/fluent-bit" ] || return 0
+  attempt 'Fluent Bit did not start.' timeout "$limit" systemctl start -- "$fluent_bit_unit" && rm -f "$notes/fluent-bit"
+}
