@@ -31,7 +31,7 @@ export async function run(options: { runs: string; seed: string; trace?: boolean
   else {
     const outcomes = Object.entries(result.outcomes).map(([outcome, count]) => `${count} ${outcome}`);
     const lines = [
-      ...violations.slice(0, MOST_SHOWN).map(({ promise, message, repeat }) => `${promise}: ${message}\n  ${repeat}`),
+      ...violations.slice(0, MOST_SHOWN).map(({ promise, message, repeat }) => `${promise}: ${message.split('\n', 2).join('')}\n  ${repeat}`),
       `${runs} simulated runs from seed ${seed} in ${formatDuration(Date.now() - startedAt)}: ${violations.length} violations.`,
       `Drains: ${outcomes.sort().join(', ')}. Calls that met a fault: ${result.faults}.`,
     ];

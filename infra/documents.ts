@@ -17,7 +17,7 @@ export class DrainDocuments extends Construct {
     super(scope, id);
     const homes: { scope: Construct; bytes: number }[] = [{ scope: this, bytes: 0 }];
     const add = (id: string, workload: Workload, content: DocumentContent): string => {
-      const bytes = Buffer.byteLength(JSON.stringify(content, null, 8));
+      const bytes = Buffer.byteLength(JSON.stringify(content, null, 2));
       if (homes.at(-1)!.bytes + bytes > TEMPLATE_SHARE_BYTES) {
         homes.push({ scope: new NestedStack(this, `More ${homes.length}`), bytes: 0 });
       }

@@ -38,7 +38,7 @@ test('with both hooks, a scale-in does not wait out the deregistration delay', (
 
 test('an instance that never gets ready is abandoned, gets no traffic, and is not retained', () =>
   scenario(
-    { workload: { launch: { deadline: '6m' }, defaultResult: 'retain' }, group: readyAfter(HOUR) },
+    { workload: { launch: { deadline: '10m' }, defaultResult: 'retain' }, group: readyAfter(HOUR) },
     async (world) => {
       const { cloud, group, launched, decided } = world;
       const web = cloud.addTargetGroup({ name: 'web', tags: tagged });

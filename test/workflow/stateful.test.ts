@@ -21,7 +21,7 @@ test('the replacement, launched while the old owner still works, gets the volume
   scenario({ workload: stateful({ snapshot: true }), group: launching({ zones }) }, async (world) => {
     const { cloud, launched, records } = world;
     const other = broker(world, { zone: zones[0] }, { broker: '1' });
-    const { instance, volume } = broker(world, { zone: zones[0], workMs: 3 * MINUTE }, { broker: '2' });
+    const { instance, volume } = broker(world, { zone: zones[0], workMs: 2 * MINUTE }, { broker: '2' });
     const next = await replace(world, instance);
     const { record } = await launched(next);
 
