@@ -2,7 +2,7 @@ import { readConfigFile } from '../infra/config-file';
 import { holdsSettle, INSTANCE_FINISH_STEPS, SERVICE_FINISH_STEPS } from '../lambdas/core/config/budget';
 import { spellDuration } from '../lambdas/core/config/duration';
 import { type BalancerKind, DEFAULT_SETTLE_SECONDS } from '../lambdas/core/settle';
-import { servicesOf, type Step, type Workload } from '../lambdas/core/workload';
+import { type Budget, servicesOf, type Step, type Workload } from '../lambdas/core/workload';
 import { type Colours, coloursFor, printable, printJson } from './output';
 
 const BAR_COLUMNS = 60;
@@ -24,6 +24,13 @@ function notesOn({ settleSeconds, budget }: Workload): string[] {
   ];
 }
 
+interface BudgetPart {
+  readonly name: string;
+  readonly seconds?: number;
+  readonly mark: string;
+  readonly holds: string;
+}
+
 function drawBudget(workload: Workload, colours: Colours): string[] {
   const { budget, settleSeconds, deadlineSeconds } = workload;
   const settle = settleSeconds === undefined ? 'settle' : `settle ${spellDuration(settleSeconds)}`;
@@ -32,7 +39,7 @@ function drawBudget(workload: Workload, colours: Colours): string[] {
     ...servicesOf(workload).flatMap((service) => SERVICE_FINISH_STEPS.flatMap((name) => spell(name, service[name]))),
     ...INSTANCE_FINISH_STEPS.flatMap((name) => spell(name, workload[name])),
   ];
-  const parts = [
+  return draw(deadlineSeconds, [
     {
       name: 'work',
       seconds: budget.workSeconds,
@@ -40,8 +47,42 @@ function drawBudget(workload: Workload, colours: Colours): string[] {
       holds: `deregister, ${settle}, stop admission, wait for idle`,
     },
     { name: 'finish', seconds: budget.finishSeconds, mark: colours.yellow('▒'), holds: finish.join(', ') },
-    { name: 'complete', seconds: budget.completeSeconds, mark: colours.cyan('░'), holds: 'tell Auto Scaling' },
+    {
+      name: 'release',
+      seconds: budget.releaseSeconds,
+      mark: colours.magenta('▓'),
+      holds: workload.volume?.snapshot ? 'snapshot, detach' : 'detach',
+    },
+    completion(budget, colours),
+  ]);
+}
+
+function completion({ completeSeconds }: Budget, colours: Colours): BudgetPart {
+  return { name: 'complete', seconds: completeSeconds, mark: colours.cyan('░'), holds: 'tell Auto Scaling' };
+}
+
+function drawLaunch({ launch, volume, setUp }: Workload, colours: Colours): string[] {
+  if (!launch.always) return [];
+  const { deadlineSeconds, defaultResult, budget } = launch;
+  const work = ['wait for the agent', volume && 'mount', setUp && 'set up', 'start', 'wait until ready'];
+  return [
+    `launch: deadline ${spellDuration(deadlineSeconds)}, defaultResult ${defaultResult}`,
+    ...draw(deadlineSeconds, [
+      { name: 'work', seconds: budget.workSeconds, mark: colours.green('█'), holds: work.filter(Boolean).join(', ') },
+      { name: 'finish', seconds: budget.finishSeconds, mark: colours.yellow('▒'), holds: 'end the last try' },
+      {
+        name: 'register',
+        seconds: budget.releaseSeconds,
+        mark: colours.magenta('▓'),
+        holds: 'register, wait until healthy',
+      },
+      completion(budget, colours),
+    ]),
   ];
+}
+
+function draw(deadlineSeconds: number, all: readonly BudgetPart[]): string[] {
+  const parts = all.flatMap(({ seconds, ...part }) => (seconds ? { ...part, seconds } : []));
   // Each part gets one column, so that a short one still shows.
   const columns = (seconds: number) => 1 + Math.round(((BAR_COLUMNS - parts.length) * seconds) / deadlineSeconds);
   return [
@@ -58,6 +99,7 @@ function describe(workload: Workload, colours: Colours): string {
     `${colours.bold(name)}: ${preset}, deadline ${spellDuration(deadlineSeconds)}, defaultResult ${defaultResult}`,
     ...drawBudget(workload, colours),
     `heartbeatTimeout ${spellDuration(heartbeatTimeoutSeconds)}, maxHeartbeats ${maxHeartbeats}`,
+    ...drawLaunch(workload, colours),
     ...notesOn(workload).map((note) => `${colours.yellow('Note:')} ${note}`),
   ].join('\n  ');
 }

@@ -7,7 +7,9 @@ import { z } from 'zod';
 import { keysAt } from '../dist/lambdas/core/config/keys-at.js';
 import { ANCHOR_KEY, MAX_WORKLOADS, WORKLOAD_NAME, workloadSchema } from '../dist/lambdas/core/config/schema.js';
 
-const SOURCES = ['schema', 'service-keys', 'step-keys', 'agents'].map((name) => `lambdas/core/config/${name}`);
+const SOURCES = ['schema', 'service-keys', 'step-keys', 'agents', 'lifecycle-keys'].map(
+  (name) => `lambdas/core/config/${name}`,
+);
 const MANUAL = 'docs/configuration.md';
 
 /** Each exported map of keys, by its name. */
@@ -89,6 +91,10 @@ const tables = [
   table(
     ['Agent key', 'Meaning', 'Default'],
     ['consul', 'fluentBit', 'cloudWatchAgent'].flatMap((agent) => rows(keyMaps[`${agent}Keys`], `${agent}.`)),
+  ),
+  table(
+    ['Section key', 'Meaning', 'Default'],
+    ['launch', 'volume', 'breaker'].flatMap((section) => rows(keyMaps[`${section}Keys`], `${section}.`)),
   ),
 ].join('\n\n');
 

@@ -1,6 +1,17 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { UnitOptions } from './unit';
+
+/** Where shims/docker.sh keeps a container's restart policy. */
+const DOCKER_POLICY = 'docker.conf';
+
+/** A boot empties /run/systemd/system, but Docker remembers. */
+export function dropRuntimeFiles(unitDirectory: string): void {
+  if (!existsSync(unitDirectory)) return;
+  for (const file of readdirSync(unitDirectory, { recursive: true, encoding: 'utf8' })) {
+    if (!file.endsWith('.d') && !file.endsWith(DOCKER_POLICY)) rmSync(join(unitDirectory, file));
+  }
+}
 
 /** The settings that a rehearsal models, from a unit's drop-ins. The last file by name wins. */
 export function readDropIns(unitDirectory: string, id: string): Partial<UnitOptions> {

@@ -1,16 +1,21 @@
 import { once } from 'node:events';
+import { rmSync } from 'node:fs';
 import type { Server } from 'node:http';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { quote } from '../../ssm-documents/shell-text';
 import type { Machine, ShellResult, ShellStep } from '../machine';
+import { type DiskEvent, type DiskOptions, Disks } from './disks';
+import { dropRuntimeFiles, readDropIns } from './drop-ins';
 import { signalProcess } from './processes';
+import { createProgramServer } from './program-server';
 import { Sandbox, type Session } from './sandbox';
-import { createSystemctlServer } from './systemctl';
+import { systemctl } from './systemctl';
 import { Unit, type UnitEvent, type UnitOptions } from './unit';
 
-export type HostEvent = UnitEvent & { readonly at: number; readonly unit: string };
+/** The `unit` of a disk's event is `volume.mount`. */
+export type HostEvent = (UnitEvent | DiskEvent) & { readonly at: number; readonly unit: string };
 
 export interface HostOptions {
   readonly instanceId: string;
@@ -18,6 +23,12 @@ export interface HostOptions {
   /** From the port that a workload names to the one on which this host's copy of the app listens. */
   readonly ports: Readonly<Record<number, number>>;
   readonly shutdownGraceSeconds: number;
+  readonly mount?: {
+    /** The workload's `volume.mount`. Units find the place that stands in for it in the variable DATA_DIR. */
+    readonly path: string;
+    /** A disk that is attached and mounted before the units first start. */
+    readonly disk?: { readonly volumeId: string; readonly directory: string };
+  };
   readonly onEvent?: (event: HostEvent) => void;
 }
 
@@ -33,7 +44,10 @@ export class Host implements Machine {
   readonly stateDirectory = join(this.sandbox.directory, 'run');
   /** Stands in for /run/systemd/system. */
   readonly unitDirectory = join(this.sandbox.directory, 'units');
+  /** Stands in for the workload's mount point. */
+  readonly dataDirectory = join(this.sandbox.directory, 'data');
   readonly units: readonly Unit[];
+  private readonly disks: Disks;
   private readonly systemd: Server;
   private readonly runningSteps = new Set<Session>();
   private stepsStarted = 0;
@@ -43,7 +57,9 @@ export class Host implements Machine {
     const host = new Host(options);
     try {
       await once(host.systemd.listen(join(host.sandbox.directory, 'systemd.sock')), 'listening');
-      for (const unit of host.units) await unit.start();
+      const disk = options.mount?.disk;
+      if (disk) host.disks.mount(host.disks.attach(disk.volumeId, disk.directory));
+      await host.startUnits();
       return host;
     } catch (error) {
       await host.dispose();
@@ -53,11 +69,41 @@ export class Host implements Machine {
 
   private constructor(private readonly options: HostOptions) {
     this.units = options.units.map((unit) => {
-      const env = { INSTANCE_ID: options.instanceId, ASG_DRAIN_DIR: this.stateDirectory, ...unit.env };
+      const env = {
+        INSTANCE_ID: options.instanceId,
+        ASG_DRAIN_DIR: this.stateDirectory,
+        ...(options.mount && { DATA_DIR: this.dataDirectory }),
+        ...unit.env,
+      };
       const emit = (event: UnitEvent) => options.onEvent?.({ ...event, at: Date.now(), unit: unit.name });
       return new Unit({ ...unit, env }, this.sandbox, emit);
     });
-    this.systemd = createSystemctlServer(this.units, this.unitDirectory);
+    this.disks = new Disks(
+      options.mount?.path,
+      this.dataDirectory,
+      () => this.units.some(({ state }) => state === 'active' || state === 'deactivating'),
+      (event) => options.onEvent?.({ ...event, at: Date.now(), unit: 'volume.mount' }),
+    );
+    this.systemd = createProgramServer((program, args) =>
+      program === 'systemctl' ? systemctl(this.units, this.unitDirectory, args) : this.disks.run(program, args),
+    );
+  }
+
+  /** Makes `directory` show up as a block device. */
+  attachDisk(volumeId: string, directory: string, options?: DiskOptions): void {
+    this.disks.attach(volumeId, directory, options);
+  }
+
+  detachDisk(volumeId: string): void {
+    this.disks.detach(volumeId);
+  }
+
+  /** After `shutDown`. What was under /run is gone, and disks are still attached but not mounted. */
+  async boot(): Promise<void> {
+    rmSync(this.stateDirectory, { recursive: true, force: true });
+    dropRuntimeFiles(this.unitDirectory);
+    this.poweredOff = false;
+    await this.startUnits();
   }
 
   async runStep({ script, timeoutSeconds }: ShellStep): Promise<ShellResult> {
@@ -91,6 +137,15 @@ export class Host implements Machine {
     await this.sandbox.remove();
   }
 
+  private async startUnits(): Promise<void> {
+    for (const unit of this.units) {
+      const dockerPolicy = readDropIns(this.unitDirectory, unit.id);
+      unit.reload(dockerPolicy);
+      unit.startTrigger();
+      if (unit.options.enabled !== false && dockerPolicy.restart !== 'no') await unit.start();
+    }
+  }
+
   private async powerOff(graceSeconds: number): Promise<void> {
     this.poweredOff = true;
     for (const step of this.runningSteps) this.killStep(step);
@@ -101,6 +156,7 @@ export class Host implements Machine {
     }, graceSeconds * 1000);
     await Promise.all(this.units.map((unit) => unit.stop()));
     clearTimeout(timer);
+    this.disks.unmount();
   }
 
   private killStep(step: Session): void {

@@ -10,7 +10,7 @@ const SOURCE = join(PACKAGE_ROOT, 'rehearsal', 'host');
 
 /** Each file in shims/, and the programs that it stands in for. */
 const SHIMS = {
-  systemctl: 'systemctl',
+  'ask-host': 'systemctl blkid findmnt lsblk mount sync umount',
   service: 'service',
   curl: 'curl',
   ss: 'ss',
@@ -20,8 +20,8 @@ const SHIMS = {
   processes: 'pgrep pkill pidof killall',
   refuse:
     'aws consul crictl ctr docker-compose doas fsfreeze fuser halt init iptables ip6tables killall5 kubectl ' +
-    'loginctl mount nerdctl nft pm2 podman poweroff reboot shutdown su supervisorctl swapoff systemd-run ' +
-    'telinit umount',
+    'loginctl nerdctl nft pm2 podman poweroff reboot shutdown su supervisorctl swapoff systemd-run ' +
+    'telinit',
 };
 
 export type Session = ChildProcessByStdio<null, Readable, Readable>;

@@ -1,13 +1,10 @@
 import { existsSync } from 'node:fs';
-import { createServer, type Server } from 'node:http';
 import { constants } from 'node:os';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { parseArgs } from 'node:util';
 import { readDropIns } from './drop-ins';
+import type { Reply } from './program-server';
 import { fullName, type Unit } from './unit';
-
-type Reply = readonly [exitCode: number, output?: string];
 
 const OPTIONS = {
   property: { type: 'string', short: 'p', multiple: true },
@@ -34,17 +31,7 @@ const NOT_FOUND = {
 const parse = (args: string[]) => parseArgs({ args, options: OPTIONS, allowPositionals: true });
 type Flags = ReturnType<typeof parse>['values'];
 
-/** The other end of shims/systemctl.sh. */
-export function createSystemctlServer(units: readonly Unit[], unitDirectory: string): Server {
-  return createServer((request, response) => {
-    void text(request)
-      .then((body) => systemctl(units, unitDirectory, body.split('\0').slice(0, -1)))
-      .catch((error: Error): Reply => [1, error.message])
-      .then(([exitCode, output = '']) => response.end(`${exitCode} ${output}`));
-  });
-}
-
-async function systemctl(units: readonly Unit[], unitDirectory: string, args: string[]): Promise<Reply> {
+export async function systemctl(units: readonly Unit[], unitDirectory: string, args: string[]): Promise<Reply> {
   const { values: flags, positionals } = parse(args);
   const [verb = '', ...patterns] = positionals;
   if (verb === 'daemon-reload') {
@@ -53,8 +40,13 @@ async function systemctl(units: readonly Unit[], unitDirectory: string, args: st
   }
   if (patterns.length === 0) return [1, `A rehearsal does not support systemctl ${verb} without a unit.`];
   const act = async (name: string): Promise<Reply> => {
-    if (verb === 'start' && name.endsWith('.target') && existsSync(join(unitDirectory, name))) return [0];
+    if (['start', 'stop'].includes(verb) && name.endsWith('.target') && existsSync(join(unitDirectory, name)))
+      return [0];
     const triggered = units.find(({ options }) => options.triggeredBy === name);
+    if (verb === 'start' && triggered) {
+      triggered.startTrigger();
+      return [0];
+    }
     if (verb !== 'stop' || !triggered) {
       return actOn(
         units.find(({ id }) => id === fullName(name)),

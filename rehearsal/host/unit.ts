@@ -11,6 +11,8 @@ export interface UnitOptions {
   readonly command: string;
   readonly cwd?: string;
   readonly env?: Readonly<Record<string, string>>;
+  /** Whether it starts at boot. @default true */
+  readonly enabled?: boolean;
   /** TimeoutStopSec. @default 90 */
   readonly stopTimeoutSeconds?: number;
   /** Restart. @default 'no' */
@@ -128,6 +130,10 @@ export class Unit {
   /** Takes on the settings of its drop-ins, as on daemon-reload. */
   reload(overrides: Partial<UnitOptions>): void {
     this.overrides = overrides;
+  }
+
+  startTrigger(): void {
+    this.triggerStopped = false;
   }
 
   stopTrigger(): void {

@@ -24,7 +24,9 @@ find_device() {
 describe_volume() {
   volume_fence=${volume#*:}
   tags=$(printf %s "${volume##*:}" | base64 -d) || return
-  (umask 022 && printf '{"id":"%s","fence":%s,"tags":%s}\n' "$volume_id" "${volume_fence%%:*}" "${tags:-"{}"}" >"$scratch") &&
+  [ -n "$tags" ] || tags='{}'
+  printf '{"id":"%s","fence":%s,"tags":%s}\n' "$volume_id" "${volume_fence%%:*}" "$tags" >"$scratch" &&
+    chmod 644 "$scratch" &&
     mv -f "$scratch" "$state_root/volume.json"
 }
 

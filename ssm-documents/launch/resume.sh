@@ -1,14 +1,18 @@
 # Undoes what a drain left, short of starting the app, which must wait for its volume and set-up.
 step_resume() {
   begin_launch_step
-  # An agent that is not up yet cannot be told, and offers nothing so far.
-  if [ -n "$consul_ms" ]; then
-    allow_for_work "$consul_ms"
-    maintenance_action
-  fi
+  [ -z "$consul_ms" ] || hide_from_consul
   rm -f "$state_root/draining" || end_step failed 'The marker file could not be removed.'
   keep_trying resume 500
   end_step ok
+}
+
+# The app may need the agent in order to start. One that cannot be told now is left to JoinConsul.
+hide_from_consul() {
+  allow_for_work "$consul_ms"
+  [ ! -e "$notes/consul" ] || timeout "$limit" systemctl start -- "$consul_unit" >&2 9>&-
+  rm -f "$notes/consul"
+  maintenance_action
 }
 
 resume() {

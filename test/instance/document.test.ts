@@ -1,7 +1,8 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { PACKAGE_ROOT } from '../../lambdas/core/package-root';
+import { renderLaunchLibrary } from '../../ssm-documents/launch-library';
 import { renderLibrary } from '../../ssm-documents/library';
-import { renderDocument, stepNames } from '../../ssm-documents/render';
+import { renderDocument, renderLaunchDocument, stepNames } from '../../ssm-documents/render';
 import { testWith, workloadOf } from './harness';
 
 const full = workloadOf({
@@ -29,6 +30,13 @@ const everything = workloadOf({
   cloudWatchAgent: { files: ['/a'] },
 });
 
+const stateful = workloadOf({
+  preset: 'stateful',
+  volume: { mount: '/data' },
+});
+
+const launching = { ...everything, volume: stateful.volume, mount: stateful.mount, setUp: [full.flushLogs!] };
+
 test('has one step for each job, with a timeout that the agent accepts', () => {
   const { mainSteps } = renderDocument(full);
   expect(mainSteps.map(({ name }) => name)).toEqual(stepNames(full));
@@ -48,6 +56,11 @@ test('refuses a document that would pass 64 KB', () => {
   expect(() => renderDocument(workload as any)).toThrow(/^api: .* SSM allows 64 KB/);
 });
 
+test('refuses a launch document that would pass 64 KB', () => {
+  const workload = workloadOf({ launch: { setUp: { run: 'x'.repeat(50_000) } } });
+  expect(() => renderLaunchDocument(workload)).toThrow(/^api: its launch document .* SSM allows 64 KB/);
+});
+
 testWith('shellcheck')('every shell file passes shellcheck', async () => {
   const options = { cwd: PACKAGE_ROOT, encoding: 'utf8' } as const;
   const files = execFileSync('find', ['ssm-documents', 'rehearsal/host', '-name', '*.sh'], options).trim().split('\n');
@@ -55,9 +68,13 @@ testWith('shellcheck')('every shell file passes shellcheck', async () => {
 });
 
 testWith('shellcheck')('a rendered document passes shellcheck, with no variable left unset', async () => {
-  const steps = renderDocument(everything).mainSteps.map(({ inputs }) => inputs.runCommand.join('\n'));
   // Excluded: settings that this workload does not need, the quoted library, its path and actions called by name, which are meant so.
   const args = ['--norc', '-f', 'gcc', '-e', 'SC2034,SC2016,SC1003,SC1090,SC2317', '-'];
-  const input = ['#!/bin/sh', renderLibrary(everything), ...steps].join('\n');
-  expect(spawnSync('shellcheck', args, { input, encoding: 'utf8' })).toMatchObject({ stdout: '', status: 0 });
+  for (const [library, { mainSteps }] of [
+    [renderLibrary(everything), renderDocument(everything)],
+    [renderLaunchLibrary(launching), renderLaunchDocument(launching)],
+  ] as const) {
+    const input = ['#!/bin/sh', library, ...mainSteps.flatMap(({ inputs }) => inputs.runCommand)].join('\n');
+    expect(spawnSync('shellcheck', args, { input, encoding: 'utf8' })).toMatchObject({ stdout: '', status: 0 });
+  }
 });

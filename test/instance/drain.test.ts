@@ -149,10 +149,10 @@ test.concurrent(
 test.concurrent(
   'ends a command at its timeout, and gives no step time past the deadline',
   onInstance(
-    { workload: { ...ENDPOINTS, checkpoint: { run: 'sleep 600' }, flushLogs: { run: 'true' } } },
+    { workload: { ...ENDPOINTS, markDraining: { run: 'sleep 600', timeout: '4s' }, flushLogs: { run: 'true' } } },
     async ({ drain }) => {
       const { step, finished } = await drain({ finishBy: 4000 });
-      expect(step.Checkpoint.status).toBe('failed');
+      expect(step.MarkDraining.status).toBe('failed');
       expect(step.FlushLogs).toMatchObject({ status: 'failed', detail: 'No time was left for this step.' });
       expect(finished).toBe(true);
     },

@@ -6,11 +6,12 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseWorkloads } from '../../lambdas/core/config';
 import { PACKAGE_ROOT } from '../../lambdas/core/package-root';
-import { formatOrders, type Order, parseReport, type Report } from '../../lambdas/core/protocol';
+import { formatOrders, formatVolume, type Order, parseReport, type Report } from '../../lambdas/core/protocol';
 import { freePort, Host, type HostEvent, type UnitOptions, waitUntilListening } from '../../rehearsal/host';
-import { renderDocument } from '../../ssm-documents/render';
+import { type DocumentContent, renderDocument, renderLaunchDocument } from '../../ssm-documents/render';
 
 export const INSTANCE_ID = 'i-0123456789abcdef0';
+export const VOLUME = { id: 'vol-0123456789abcdef0', fence: 3, tags: { broker: `1'$(exit 1)"%s` } };
 export const APP = `node '${join(PACKAGE_ROOT, 'test/instance/app.js')}'`;
 export const ENDPOINTS = { stopAdmission: { post: '/drain' }, activeWork: { get: '/active' } };
 
@@ -46,14 +47,16 @@ export interface Setup extends AppSetup {
   /** More apps, by their unit's name. */
   others?: Record<string, AppSetup>;
   ports?: Record<number, number>;
+  /** Mounted from the start. */
+  disk?: { volumeId: string; directory: string };
   /** Changes each step's script, to run it under another shell or environment. */
   edit?: (script: string, hostDirectory: string) => string;
 }
 
 export type Instance = Awaited<ReturnType<typeof start>>;
 
-async function connect(host: Host, port: number) {
-  const address = await waitUntilListening(host, port);
+async function connect(host: Host, port: number, isRunning: boolean) {
+  const address = isRunning ? await waitUntilListening(host, port) : '127.0.0.1';
   const call = (path: string) =>
     new Promise<string>((resolve, reject) =>
       get({ host: address, port, path, agent: false }, (response) => resolve(text(response))).on('error', reject),
@@ -68,8 +71,8 @@ async function connect(host: Host, port: number) {
   };
 }
 
-async function start({ workload = ENDPOINTS, others, ports = {}, edit = (script) => script, ...first }: Setup) {
-  const document = renderDocument(workloadOf(workload));
+async function start({ workload = ENDPOINTS, others, ports = {}, disk, edit = (script) => script, ...first }: Setup) {
+  const resolved = workloadOf(workload);
   const apps = await Promise.all(
     Object.entries({ api: { port: 8080, ...first }, ...others }).map(async ([name, { app = {}, unit, port }]) => {
       const ownPort = await freePort();
@@ -83,21 +86,25 @@ async function start({ workload = ENDPOINTS, others, ports = {}, edit = (script)
     units: apps.map(({ unit }) => unit),
     ports: { ...Object.fromEntries(apps.filter(({ port }) => port).map((app) => [app.port, app.ownPort])), ...ports },
     shutdownGraceSeconds: 0.3,
+    mount: resolved.mount && { path: resolved.mount.path, disk },
     onEvent: (event) => events.push(event),
   });
   const directory = dirname(host.stateDirectory);
-  const clients = await Promise.all(apps.map(({ ownPort }) => connect(host, ownPort)));
+  const clients = await Promise.all(apps.map(({ ownPort, unit }) => connect(host, ownPort, unit.enabled !== false)));
 
   /** Runs one command. The times of its order count from now. */
-  async function drain(order: Partial<Order> = {}) {
-    const { drain = 1, settleUntil = 0, workUntil = 40_000, finishBy = 50_000, sliceUntil = 50_000 } = order;
+  async function send(document: DocumentContent, order: Partial<Order>) {
+    const { drain = 1, settleUntil = 0, workUntil = 40_000, finishBy = 400_000, sliceUntil = 50_000 } = order;
     const sentAt = Date.now();
     const times = Object.entries({ settleUntil, workUntil, finishBy, sliceUntil }).map(([k, ms]) => [k, sentAt + ms]);
     const own = { instanceId: INSTANCE_ID, fence: 1, mode: 'stop', ...order, drain, ...Object.fromEntries(times) };
     const orders = formatOrders([{ ...own, instanceId: 'i-0123456789abcdef', drain: 99 }, own]);
     const results = [];
     for (const { name, inputs } of document.mainSteps) {
-      const script = edit(inputs.runCommand.join('\n').replace('{{ orders }}', orders), directory);
+      const script = edit(
+        inputs.runCommand.join('\n').replace('{{ orders }}', orders).replace('{{ volume }}', formatVolume(VOLUME)),
+        directory,
+      );
       results.push(await host.runStep({ name, script, timeoutSeconds: inputs.timeoutSeconds }));
     }
     const outputs = results.map(({ stdout }) => stdout);
@@ -119,7 +126,9 @@ async function start({ workload = ENDPOINTS, others, ports = {}, edit = (script)
     host,
     directory,
     events,
-    drain,
+    drain: (order: Partial<Order> = {}) => send(renderDocument(resolved), order),
+    launch: (order: Partial<Order> = {}) =>
+      send(renderLaunchDocument(resolved), { drain: 2, mode: 'launch', ...order }),
     /** Writes a file in the host's directory. One in bin/ is on the PATH of steps. */
     write: (path: string, content: string) => {
       mkdirSync(dirname(join(directory, path)), { recursive: true });

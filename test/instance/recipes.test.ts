@@ -183,7 +183,9 @@ testWith('openssl')('a probe goes over a socket or TLS, with a header that nothi
     ports: { 9443: tls.port },
     // Notes the arguments of every curl.
     edit: (script: string, directory: string) =>
-      edit(script, directory).replace('\n', `\ncurl() { echo "$*" >>${directory}/arguments; command curl "$@"; }\n`),
+      edit(script, directory)
+        .replace('exec curl', 'curl')
+        .replace('\n', `\ncurl() { echo "$*" >>${directory}/arguments; command curl "$@"; }\n`),
   };
   await onInstance(setup, async ({ drain, write, calls, set, directory }) => {
     const before = await drain({ sliceUntil: 0 });

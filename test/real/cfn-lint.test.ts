@@ -42,6 +42,19 @@ const ONE_SERVICE = {
 
 /** With the keys that cannot stand beside those above. */
 const OTHER_WORKLOADS = {
+  broker: {
+    preset: 'stateful',
+    service: 'broker',
+    safeToStop: { run: 'broker in-sync' },
+    stepDown: { run: 'broker step-down' },
+    stopWrites: { signal: 'USR1' },
+    releaseLock: { run: 'broker unlock' },
+    volume: { mount: '/data', options: 'noatime', snapshot: true, otherZone: 'restore', timeout: '2m' },
+    launch: { deadline: '20m', setUp: [{ run: 'broker configure' }], ready: { run: 'broker ready' } },
+    rebalance: 'replace',
+    maintenance: 'ignore',
+    breaker: { after: 2, pauseScaleIn: true },
+  },
   docker: { container: 'api', activeWork: 'exit', preset: 'queue-worker' },
   several: {
     services: [

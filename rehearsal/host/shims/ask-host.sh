@@ -2,10 +2,10 @@
 # Hands the arguments to the host, which answers with an exit code and the output.
 PATH=$REHEARSAL_PATH
 reply=$(printf '%s\0' "$@" |
-  curl -q --silent --noproxy '*' --unix-socket "$REHEARSAL_HOST/systemd.sock" --data-binary @- http://localhost/) || exit 1
+  curl -q --silent --noproxy '*' --unix-socket "$REHEARSAL_HOST/systemd.sock" --data-binary @- "http://localhost/${0##*/}") || exit 1
 status=${reply%% *} output=${reply#* }
 case $status in
   0 | 3) [ -z "$output" ] || printf '%s\n' "$output" ;;
-  *) printf '%s\n' "$output" >&2 ;;
+  *) [ -z "$output" ] || printf '%s\n' "$output" >&2 ;;
 esac
 exit "$status"

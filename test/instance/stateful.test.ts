@@ -1,0 +1,125 @@
+import { existsSync, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { faultsOf, onInstance, until, VOLUME } from './harness';
+
+const disk = { volumeId: VOLUME.id, directory: mkdtempSync(join(tmpdir(), 'asg-drain-disk-')) };
+afterAll(() => rmSync(disk.directory, { recursive: true }));
+
+const STATEFUL = { preset: 'stateful', volume: { mount: '/var/lib/my data/' } };
+
+test.concurrent(
+  'holds the stop until it is safe, then hands over in order and unmounts',
+  onInstance(
+    {
+      disk,
+      workload: {
+        ...STATEFUL,
+        safeToStop: { run: 'test -e safe' },
+        ...Object.fromEntries(
+          ['releaseLock', 'checkpoint', 'stopWrites', 'stepDown'].map((name) => [name, { post: `/${name}` }]),
+        ),
+      },
+    },
+    async ({ drain, write, events }) => {
+      expect((await drain({ sliceUntil: 0 })).steps.at(-1)).toMatchObject({ name: 'SafeToStop', status: 'waiting' });
+      write('safe', '');
+      const { steps } = await drain();
+      expect(steps.flatMap(({ name, status }) => (status === 'ok' ? name : [])).join(' ')).toMatch(
+        /WaitForIdle SafeToStop StepDown StopWrites Checkpoint ReleaseLock Stop Unmount$/,
+      );
+      expect(events.map(({ kind }) => kind)).toEqual(['mounted', 'started', 'signalled', 'exited', 'unmounted']);
+    },
+  ),
+);
+
+test.concurrent(
+  'keeps the app and its volume when it is never safe to stop',
+  onInstance({ disk, workload: { ...STATEFUL, safeToStop: { run: 'false' } } }, async ({ drain, events }) => {
+    const { status } = await drain({ mode: 'keep', workUntil: 0 });
+    expect(status).toMatchObject({ SafeToStop: 'expired', Stop: 'skipped', Unmount: 'skipped' });
+    expect(events.map(({ kind }) => kind)).toEqual(['mounted', 'started']);
+  }),
+);
+
+test.concurrent(
+  'does not call a busy volume unmounted',
+  onInstance({ disk, workload: { ...STATEFUL, deadline: '20s' }, others: { reader: {} } }, async ({ drain }) => {
+    expect(faultsOf(await drain())).toEqual([expect.stringMatching(/^Unmount failed: .* is busy/)]);
+  }),
+);
+
+test.concurrent.each([{ xen: false }, { xen: true }])('mounts its volume, then restarts an early app (%j)', (options) =>
+  onInstance({ workload: STATEFUL }, async ({ launch, host, events }) => {
+    host.attachDisk('vol-0123456789abcdef', disk.directory);
+    expect((await launch({ sliceUntil: 0 })).status.MountVolume).toBe('waiting');
+    host.attachDisk(VOLUME.id, disk.directory, options);
+    expect(faultsOf(await launch())).toEqual([]);
+    expect(events.map(({ kind }) => kind)).toEqual(['started', 'mounted', 'signalled', 'exited', 'started']);
+    expect(events[1]).toMatchObject({ volumeId: VOLUME.id });
+    const file = join(host.stateDirectory, 'volume.json');
+    expect(JSON.parse(readFileSync(file, 'utf8'))).toEqual(VOLUME);
+    expect(statSync(file).mode & 0o777).toBe(0o644);
+  })(),
+);
+
+test.concurrent(
+  'refuses a blank volume',
+  onInstance({ workload: STATEFUL, unit: { enabled: false } }, async ({ launch, host, events }) => {
+    host.attachDisk(VOLUME.id, disk.directory, { blank: true });
+    expect(faultsOf(await launch())).toEqual([
+      expect.stringMatching(/^MountVolume failed: No file system .* never formats/),
+    ]);
+    expect(events).toEqual([]);
+  }),
+);
+
+test.concurrent(
+  'refuses a mount point that holds another volume',
+  onInstance(
+    { workload: STATEFUL, unit: { enabled: false }, disk: { ...disk, volumeId: 'vol-11111111' } },
+    async ({ launch, host }) => {
+      host.attachDisk(VOLUME.id, disk.directory);
+      expect(faultsOf(await launch())).toEqual([
+        expect.stringMatching(/^MountVolume failed: \/dev\/nvme1n1 is mounted at/),
+      ]);
+    },
+  ),
+);
+
+test.concurrent(
+  'gives a checkpoint only its share of a shortened drain',
+  onInstance(
+    { workload: { preset: 'stateful', checkpoint: { run: 'echo $ASG_DRAIN_SECONDS_LEFT >left', timeout: '90s' } } },
+    async ({ drain, directory }) => {
+      expect(faultsOf(await drain({ workUntil: 0, finishBy: 40_000 }))).toEqual([]);
+      const seconds = Number(readFileSync(join(directory, 'left'), 'utf8'));
+      expect(seconds).toBeGreaterThan(10);
+      expect(seconds).toBeLessThanOrEqual(30);
+    },
+  ),
+);
+
+test.concurrent.each([{ run: 'touch begun; sleep 600' }, { get: '/active' }])(
+  'cuts a running checkpoint short when the deadline moves, and still stops cleanly (%j)',
+  (action) =>
+    onInstance(
+      {
+        app: { active: 'hang' },
+        workload: {
+          preset: 'stateful',
+          deadline: '2h',
+          checkpoint: { ...action, timeout: '2m' },
+          stop: { timeout: '1h' },
+        },
+      },
+      async ({ drain, directory, calls }) => {
+        const first = drain({ finishBy: 7_200_000 });
+        await until(async () => existsSync(join(directory, 'begun')) || (await calls('/active')).length > 0);
+        const report = await drain({ fence: 2, workUntil: 0, finishBy: 20_000 });
+        await first;
+        expect(faultsOf(report)).toEqual(['Checkpoint failed: It was cut short, because the deadline moved.']);
+        expect(report.status.Stop).toBe('ok');
+      },
+    )(),
+);
