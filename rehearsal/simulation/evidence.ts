@@ -77,7 +77,7 @@ function departuresOf(
   const warnedAt = instance.spotStatus?.changes.find(({ value }) => value.startsWith('marked'))?.at ?? Infinity;
   const pairs: { action?: LifecycleAction; record?: DrainRecord }[] = actions.map((action, index) => ({
     action,
-    record: drains.find(({ startedAt, trigger }) =>
+    record: drains.findLast(({ startedAt, trigger }) =>
       trigger === 'spot'
         ? startedAt <= (action.closedAt ?? Infinity) && startedAt > (actions[index - 1]?.closedAt ?? 0)
         : startedAt >= action.openedAt && startedAt < (actions[index + 1]?.openedAt ?? Infinity),
@@ -92,7 +92,9 @@ function departuresOf(
     const beganAt = Math.min(action?.openedAt ?? Infinity, record?.startedAt ?? Infinity);
     const workload = (record && fleet.workloadOf(record.plan.document)) ?? first;
     const past = changes.filter(({ at }) => at <= beganAt).map(({ value }) => value);
-    const isRelease = past.some((state) => state.endsWith(':Retained')) || !past.includes('InService');
+    const isRelease =
+      past.some((state) => state.endsWith(':Retained')) ||
+      past.findLastIndex((state) => state.startsWith('Pending')) > past.lastIndexOf('InService');
     const willReturn = /^(Warmed:Pending|ReplacingRootVolume)/.test(past.at(-1) ?? '') || !!record?.returns;
     const ownTime = beganAt + Math.min(workload.budget.workSeconds, workload.stallLimitSeconds ?? Infinity) * 1000;
     // Under Spot at least half of the 86 s goes to work.

@@ -101,8 +101,8 @@ export async function drawScene(cloud: LocalCloud, dice: Dice): Promise<Scene> {
       cloud.ebs.addVolume({ attachedTo: instance, tags }).mountedBy.add(instance);
   }
   group.nextZones.push(dice.chance(0.2) ? ZONES[1]! : ZONES[0]!, ...Array<string>(20).fill(ZONES[0]!));
+  const service = cloud.cloudMap.addService(CLOUD_MAP_SERVICE, Math.min(...settles.map((seconds) => seconds ?? 10)));
   if (variants.every(({ cloudMapServices }) => cloudMapServices.length > 0)) {
-    const service = cloud.cloudMap.addService(CLOUD_MAP_SERVICE, Math.min(...settles.map((seconds) => seconds ?? 10)));
     for (const instance of [...leavers, ...bystanders]) cloud.cloudMap.register(service, instance);
   }
   return {

@@ -3,7 +3,7 @@ import { hookName, hookSettings } from '../../core/hook';
 import { isLeavingPool, isPastHooks, isWarm, transitionsAt, willReturn, type Transition } from '../../core/lifecycle';
 import { newRecord, planOfLaunch, withProblems, type Change, type DrainRecord, type Plan } from '../../core/record';
 import type { Signal } from '../../core/signal';
-import { isRelease, skipped } from '../../core/verdict';
+import { gone, isRelease, skipped } from '../../core/verdict';
 import type { Context } from '../context';
 import { create, ignore, lateHook, recheck, type Claimed } from './answers';
 
@@ -20,9 +20,9 @@ export async function startOnHook(
   owner: string,
 ): Promise<Claimed> {
   const { instanceId } = signal;
-  if (previous?.hookAhead)
-    return signal.trigger === 'spot' ? ignore(context, 'its drain is over', signal) : lateHook(previous);
+  if (previous?.hookAhead && signal.trigger === 'spot') return ignore(context, 'its drain is over', signal);
   const member = await context.groups.membership(instanceId);
+  if (previous?.hookAhead && member?.state !== 'Pending:Wait') return lateHook(previous);
   if (previous && isPastHooks(member?.state) && signal.transition !== 'launch')
     return ignore(context, 'its drain is over', signal);
   if (!member) return recheck(context, signal, 'it is in no Auto Scaling group');
@@ -81,6 +81,8 @@ function launch(plan: Plan, state: string, previous?: DrainRecord): Opening {
     mode: 'launch',
     ...(returns && { returns, places: previous.places }),
   } as const;
+  if (previous?.reason === 'spot')
+    return { ...opening, reason: 'spot', ...gone('Claim', 'Spot takes the instance back') };
   if (isWarm(state)) return { ...opening, ...skipped('Claim', 'the instance is only being warmed') };
   return plan.launch.always || returns ? opening : { ...opening, ...skipped('Claim', 'there is no drain to undo') };
 }
@@ -93,6 +95,8 @@ async function drain(
   now: number,
 ): Promise<Opening> {
   if (isLeavingPool(state)) return { plan, mode: 'stop', ...skipped('Claim', 'the instance left from the warm pool') };
+  if (previous?.reason === 'spot')
+    return { plan, mode: 'stop', reason: 'spot', ...skipped('Claim', 'its Spot drain is over') };
   if (willReturn(state)) {
     // Nothing foretells a root volume replacement, so the hook that will undo this drain is made sure of here.
     const hooked = await context.hooks.put(group, hookName(context.hook, 'launch'), hookSettings(plan, 'launch')).then(

@@ -41,10 +41,15 @@ function* matchesTheTruth({ instance, app, action, workload, timeUpAt, willRetur
     yield `${id} counts as drained, but its app was not idle and cleanly stopped`;
   }
   if (outcome === 'deadline' && endedAt < timeUpAt) yield `${id} missed a deadline that had not come`;
-  if (outcome === 'gone' && !wasDeadAt(instance, endedAt) && (action?.closedAt ?? Infinity) > endedAt) {
+  if (
+    outcome === 'gone' &&
+    !wasDeadAt(instance, endedAt) &&
+    instance.states.asOf(endedAt) === 'running' &&
+    (action?.closedAt ?? Infinity) > endedAt
+  ) {
     yield `${id} counts as gone, but the instance and its action were both there`;
   }
-  if (outcome === 'skipped' && !willReturn && !instance.group?.warmPool)
+  if (outcome === 'skipped' && record.reason !== 'spot' && !willReturn && !instance.group?.warmPool)
     yield `${id} was skipped, though it had served`;
   if (result && action?.by === 'call' && result !== action.result)
     yield `${id} got ${action.result}, but its record says ${result}`;
