@@ -39,6 +39,10 @@ register(
   () => import('./rehearse/index.js'),
 )
   .option('--compare', 'play the same story without the coordinator too')
+  .option(
+    '--trigger <name>',
+    'why it leaves: scale-in (default), spot, refresh, rebalance, maintenance, lifetime, unhealthy',
+  )
   .option('--fault <name>', 'inject a fault, such as lost-event; repeatable', (name, names: string[] = []) => [
     ...names,
     name,

@@ -1,7 +1,7 @@
 /** The faults that a user can ask for by name. Each strikes every instance that leaves, in any game day. */
 import type { StepName } from '../lambdas/drain';
 import { COMMAND_EVENT, TERMINATE_EVENT } from '../lambdas/core/names';
-import type { CloudEvent, Faults } from './cloud';
+import type { CloudEvent, Faults, Instance } from './cloud';
 import { USER } from './cloud/gateway';
 import { isAtRest } from './cloud/lifecycle';
 import { instanceIdIn, isRateLimited, type Stage } from './stage/stage';
@@ -35,6 +35,8 @@ const FATAL_CALLS: Record<string, string | undefined> = {
   RecordHeartbeat: 'GetItem',
   CompleteAction: 'CompleteLifecycleAction',
 } satisfies Partial<Record<StepName, string>>;
+
+const isLeaving = (instance: Instance) => !isAtRest(instance) && !instance.lifecycleState.startsWith('Pending');
 
 const subjectOf = ({ detail }: CloudEvent) => instanceIdIn(JSON.stringify(detail));
 
@@ -87,7 +89,7 @@ export const FAULTS: Record<string, Fault> = {
     summary: 'The SSM agent goes offline for good, so the drain lasts until its deadline and proves nothing.',
     arm({ stage: { cloud }, say, isFirst }) {
       cloud.on('instance', (instance) => {
-        if (isAtRest(instance) || !isFirst(instance.id)) return;
+        if (!isLeaving(instance) || !isFirst(instance.id)) return;
         say('its SSM agent goes offline', instance.id);
         cloud.setAgent(instance, 'offline');
       });
@@ -164,8 +166,9 @@ export const FAULTS: Record<string, Fault> = {
       stage.on('step', (name, instanceId) => name === 'WaitForIdle' && vanish(instanceId));
       // A drain that cannot reach its instance never gets as far, and without a coordinator there is no drain.
       cloud.on('call', ({ error, instanceId }) => error === 'InvalidInstanceId' && vanish(instanceId));
-      cloud.on('instance', ({ id, lifecycleState }) => {
-        if (!stage.hasCoordinator && lifecycleState.endsWith(':Proceed')) vanish(id);
+      cloud.on('instance', (instance) => {
+        if (!stage.hasCoordinator && isLeaving(instance) && instance.lifecycleState.endsWith(':Proceed'))
+          vanish(instance.id);
       });
     },
   },

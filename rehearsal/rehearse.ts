@@ -1,7 +1,7 @@
 import { injectFaults } from './faults';
 import type { GameDay } from './game-days/game-day';
 import { narrate } from './stage/narrate';
-import { drainsOf, lossesOf, type DrainResult, type Losses } from './stage/result';
+import { lossesOf, recordsOf, type DrainResult, type LaunchResult, type Losses } from './stage/result';
 import { Stage, type LineKind } from './stage/stage';
 import { synthesize } from './synthesize';
 
@@ -25,6 +25,7 @@ export interface RehearsalOptions {
 
 export interface RehearsalResult extends Losses {
   readonly drains: readonly DrainResult[];
+  readonly launches: readonly LaunchResult[];
   readonly withoutCoordinator?: Losses;
 }
 
@@ -54,8 +55,8 @@ export class Rehearsal {
 
   async play(): Promise<RehearsalResult> {
     await Promise.all(this.stages.map((stage) => this.gameDay.play(stage)));
-    const drains = await drainsOf(this.stage);
-    return { ...lossesOf(this.stage), drains, withoutCoordinator: this.baseline && lossesOf(this.baseline) };
+    const records = await recordsOf(this.stage);
+    return { ...lossesOf(this.stage), ...records, withoutCoordinator: this.baseline && lossesOf(this.baseline) };
   }
 
   async close() {
@@ -69,13 +70,17 @@ const wasSavedAtDeadline = ({ outcome, steps }: DrainResult) =>
   steps.every(({ status }) => status !== 'failed') &&
   ['Checkpoint', 'Stop'].every((name) => steps.some((step) => step.name === name && step.status === 'ok'));
 
-export function isGood({ requests, jobs, drains }: RehearsalResult, gameDay: Pick<GameDay, 'plansForDeadline'>) {
+export function isGood(
+  { requests, jobs, drains, launches }: RehearsalResult,
+  gameDay: Pick<GameDay, 'plansForDeadline'>,
+) {
   const wentAsPlanned = (drain: DrainResult) =>
     drain.outcome === 'drained' ||
     drain.outcome === 'skipped' ||
     (gameDay.plansForDeadline && wasSavedAtDeadline(drain));
   return (
-    requests.failed + jobs.lost + jobs.duplicated === 0 &&
+    requests.failed + jobs.lost + jobs.duplicated + (jobs.inWarmPool ?? 0) === 0 &&
+    launches.every(({ status, outcome }) => status !== 'open' && (outcome === 'ready' || outcome === 'skipped')) &&
     drains.length > 0 &&
     drains.every((drain) => drain.status !== 'open' && wentAsPlanned(drain))
   );

@@ -2,9 +2,10 @@ import { InvalidArgumentError } from 'commander';
 import { readConfigFile } from '../../infra/config-file';
 import { commandsOf } from '../../lambdas/core/commands';
 import { FAULTS } from '../../rehearsal/faults';
-import { GAME_DAYS } from '../../rehearsal/game-days';
+import { GAME_DAYS, type Offer } from '../../rehearsal/game-days';
 import type { GameDay } from '../../rehearsal/game-days/game-day';
 import { ownApp } from '../../rehearsal/game-days/own-app';
+import { TRIGGERS, TRIGGER_NAMES, type Trigger } from '../../rehearsal/game-days/triggers';
 import { confirm } from '../ask';
 import { printable } from '../output';
 
@@ -13,6 +14,7 @@ export interface Choice {
   readonly workload?: string;
   readonly app?: string;
   readonly path?: string;
+  readonly trigger?: string;
   readonly yes?: boolean;
 }
 
@@ -24,21 +26,37 @@ export function pick<Value>(what: string, name: string, choices: Record<string, 
   return found[1];
 }
 
+const pickName = <Name extends string>(what: string, name: string, names: readonly Name[]): Name =>
+  pick(what, name, Object.fromEntries(names.map((known) => [known, known])));
+
 export function chooseFaults(names: readonly string[] = []): string[] {
-  const known = Object.fromEntries(Object.keys(FAULTS).map((name) => [name, name]));
-  return [...new Set(names.map((name) => pick('fault', name, known)))];
+  return [...new Set(names.map((name) => pickName('fault', name, Object.keys(FAULTS))))];
 }
 
-export async function chooseGameDay(name: string | undefined, choice: Choice): Promise<GameDay> {
-  const gameDay = pick('game day', name ?? 'scale-in', GAME_DAYS);
+function chooseTrigger(gameDay: string, { triggers }: Offer, asked: string = triggers[0]): Trigger {
+  const name = pickName('trigger', asked, TRIGGER_NAMES);
+  if (triggers.includes(name)) return TRIGGERS[name];
+  const others = Object.keys(GAME_DAYS).filter((other) => GAME_DAYS[other]!.triggers.includes(name));
+  throw new InvalidArgumentError(
+    `The story of ${gameDay} works only with the trigger ${triggers.join(', ')}. ` +
+      `For ${name}, use --app or one of these game days: ${others.join(', ')}.`,
+  );
+}
+
+export async function chooseGameDay(asked: string | undefined, choice: Choice): Promise<GameDay> {
+  const name = pickName('game day', asked ?? 'scale-in', Object.keys(GAME_DAYS));
+  const offer = GAME_DAYS[name]!;
+  const trigger = chooseTrigger(name, offer, choice.trigger);
   const { app, path = '/' } = choice;
   if (app === undefined) {
     const stray = (['config', 'workload', 'path'] as const).find((option) => choice[option] !== undefined);
     if (stray) throw new InvalidArgumentError(`--${stray} is for your own app. Add --app 'COMMAND', which starts it.`);
-    return gameDay;
+    return offer.make(trigger);
   }
-  if (gameDay !== GAME_DAYS['scale-in'])
-    throw new InvalidArgumentError(`${name} brings its own apps. Leave out either it or --app.`);
+  if (name !== 'scale-in') {
+    const instead = name in TRIGGERS ? ` For your own app, use --trigger ${name}.` : '';
+    throw new InvalidArgumentError(`${name} brings its own apps. Leave out either it or --app.${instead}`);
+  }
   if (!app.trim())
     throw new InvalidArgumentError("--app needs the command that starts your app, such as 'node server.js'.");
   if (!path.startsWith('/')) throw new InvalidArgumentError(`--path must start with a slash, as in /${path}.`);
@@ -49,6 +67,13 @@ export async function chooseGameDay(name: string | undefined, choice: Choice): P
     throw new InvalidArgumentError(`Name the app's workload with --workload: ${Object.keys(byName).join(', ')}.`);
   }
   const workload = pick('workload', choice.workload ?? workloads[0]!.name, byName);
+  const gameDay = ownApp({
+    workload,
+    props: input.workloads[workload.name]!,
+    command: app,
+    path: path.replace(/[^!-~]/gu, encodeURIComponent),
+    trigger,
+  });
 
   const commands = commandsOf(workload);
   if (commands.length > 0) {
@@ -56,10 +81,5 @@ export async function chooseGameDay(name: string | undefined, choice: Choice): P
     process.stderr.write(`The workload ${workload.name} runs these commands:\n${lines.join('')}`);
     if (!choice.yes) await confirm('Run them on this computer?');
   }
-  return ownApp({
-    workload,
-    props: input.workloads[workload.name]!,
-    command: app,
-    path: path.replace(/[^!-~]/gu, encodeURIComponent),
-  });
+  return gameDay;
 }

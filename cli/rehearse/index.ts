@@ -1,6 +1,4 @@
-import { InvalidArgumentError } from 'commander';
 import { FAULTS } from '../../rehearsal/faults';
-import { CannotRehearse } from '../../rehearsal/game-days/game-day';
 import { Rehearsal, isGood } from '../../rehearsal/rehearse';
 import { printJson, printable } from '../output';
 import { chooseFaults, chooseGameDay, type Choice } from './choose';
@@ -37,8 +35,6 @@ export async function run(options: Options, name?: string): Promise<boolean> {
     else process.stdout.write(`\n${summarize(result, process.stdout)}\n`);
     if (endpoint) await keepServing(rehearsal.stage, endpoint);
     return isGood(result, gameDay);
-  } catch (error) {
-    throw error instanceof CannotRehearse ? new InvalidArgumentError(error.message) : error;
   } finally {
     await rehearsal.close();
   }

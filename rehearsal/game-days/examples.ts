@@ -7,8 +7,8 @@ import type { Stage } from '../stage/stage';
 /** The default of asg-drain/drainable. */
 export const CONTROL_PORT = 9901;
 
-/** A unit that runs `examples/NAME/SCRIPT`, and writes its jobs to the stage's ledger. */
+/** A unit that runs `examples/SCRIPT`, and writes its jobs to the stage's ledger. */
 export function exampleUnit(stage: Stage, name: string, script: string, env: UnitOptions['env'] = {}): UnitOptions {
-  const command = `${quote(process.execPath)} ${quote(join(PACKAGE_ROOT, 'examples', name, script))}`;
+  const command = `${quote(process.execPath)} ${quote(join(PACKAGE_ROOT, 'examples', script))}`;
   return { name, command, env: { LEDGER: stage.jobs.ledger, ...env } };
 }

@@ -1,3 +1,4 @@
+import { InvalidArgumentError } from 'commander';
 import type { DrainCoordinatorProps } from '../../infra/coordinator';
 import type { Stage } from '../stage/stage';
 
@@ -13,4 +14,4 @@ export interface GameDay {
 }
 
 /** The user's app, or what was asked of it, does not allow a rehearsal. */
-export class CannotRehearse extends Error {}
+export class CannotRehearse extends InvalidArgumentError {}

@@ -4,6 +4,7 @@ import type { Workload } from '../../lambdas/core/workload';
 import { sleep } from '../clock';
 import { CONTROL_PORT } from './examples';
 import { CannotRehearse, type GameDay } from './game-day';
+import { TRIGGERS, takeAway, type Trigger } from './triggers';
 import { SHORT_SETTLE, webFleet } from './web-fleet';
 
 export interface OwnApp {
@@ -12,23 +13,67 @@ export interface OwnApp {
   readonly props: WorkloadProps;
   readonly command: string;
   readonly path: string;
+  readonly trigger: Trigger;
 }
 
-/** The scale-in of one of several copies of the user's own app, under the user's own workload. */
-export function ownApp({ workload, props, command, path }: OwnApp): GameDay {
+/** These ports belong to other programs on the instance, which a rehearsal does not start. */
+const AGENTS = ['consul', 'fluentBit'];
+
+function portsIn(value: unknown): number[] {
+  if (typeof value !== 'object' || value === null) return [];
+  return Object.entries(value).flatMap(([key, inner]) => {
+    if (AGENTS.includes(key)) return [];
+    return key === 'port' && typeof inner === 'number' ? inner : portsIn(inner);
+  });
+}
+
+/** A workload that ignores recommendations leaves them to the group's own Capacity Rebalancing. */
+const BY_THE_GROUP: Trigger = {
+  ...TRIGGERS.rebalance,
+  story: `${TRIGGERS.rebalance.story}, which the workload leaves to the group's Capacity Rebalancing`,
+  groupOptions: () => ({ spot: true, capacityRebalance: true }),
+};
+
+function refuseWhatCannotRun({ workload: { name, volume, maintenance }, trigger }: OwnApp) {
+  if (volume) {
+    throw new CannotRehearse(
+      `${name} has a volume, and a rehearsal mounts nothing on this computer, so your app and its commands would ` +
+        'use the real folder at volume.mount. Rehearse the drain with a workload that has no volume, and watch a ' +
+        'handover with "asg-drain rehearse stateful".',
+    );
+  }
+  if (trigger === TRIGGERS.maintenance && maintenance === 'ignore')
+    throw new CannotRehearse(`${name} ignores maintenance, so nothing would be drained. Set maintenance: replace.`);
+}
+
+/** One of several copies of the user's own app leaves, under the user's own workload. */
+export function ownApp(app: OwnApp): GameDay {
+  refuseWhatCannotRun(app);
+  const { workload, props, command, path } = app;
+  const trigger = app.trigger === TRIGGERS.rebalance && workload.rebalance === 'ignore' ? BY_THE_GROUP : app.trigger;
   const { name, service = name, port, settleSeconds } = workload;
   const { pullsWork } = PRESETS[workload.preset];
-  const drainable = props.drainable ?? (pullsWork && port);
+  const drainable = (props.services?.[0] ?? props).drainable ?? (pullsWork && port);
   const controlPort = drainable === true ? CONTROL_PORT : drainable || undefined;
   const takesRequests = port !== undefined && !pullsWork;
-  const shortened = settleSeconds === undefined ? ` Late traffic settles in ${SHORT_SETTLE} here.` : '';
+  const otherPorts = [...new Set(portsIn(workload))].filter((named) => named !== port && named !== controlPort);
+  const needsSetUp = workload.launch.always;
+  // Every other trigger brings a replacement, which goes through the launch hook.
+  const scalesOutFirst = needsSetUp && trigger === TRIGGERS['scale-in'];
+  const sentences = [
+    `One of three copies of the app ${trigger.story}${takesRequests ? `, under requests for ${path}` : ''}.`,
+    scalesOutFirst && 'Before that, a fourth goes through the launch hook.',
+    settleSeconds === undefined && `Late traffic settles in ${SHORT_SETTLE} here.`,
+    ...otherPorts.map((named) => `In place of ${named}, each copy must listen on the port in PORT_${named}.`),
+  ];
   return {
-    summary: `One of three copies of the app is scaled in${takesRequests ? `, under requests for ${path}` : ''}.${shortened}`,
+    summary: sentences.filter(Boolean).join(' '),
     workloads: { [name]: settleSeconds === undefined ? { ...props, settle: SHORT_SETTLE } : props },
 
     async play(stage) {
-      const fleet = webFleet(stage, name, { port, controlPort, units: [{ name: service, command }] });
-      const { leaver, destinations } = await fleet.catch((error: Error) => {
+      const template = { port, controlPort, otherPorts, needsSetUp, units: [{ name: service, command }] };
+      const fleet = webFleet(stage, name, template, { trigger });
+      const { group, leaver, destinations } = await fleet.catch((error: Error) => {
         throw new CannotRehearse(error.message);
       });
       await stage.deploy();
@@ -41,8 +86,11 @@ export function ownApp({ workload, props, command, path }: OwnApp): GameDay {
           `Every request for ${path} failed before the drain (${answered[0]?.error}). ${advice}`,
         );
       }
-      stage.cloud.scaleIn(leaver.instance);
-      await stage.departure(leaver);
+      if (scalesOutFirst) {
+        stage.cloud.scaleOut(group);
+        await stage.arrivals(group);
+      }
+      await takeAway(stage, leaver, trigger);
       await stage.traffic.finish();
     },
   };

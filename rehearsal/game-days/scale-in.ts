@@ -1,22 +1,23 @@
 import { sleep } from '../clock';
-import { SHUTDOWN_GRACE_SECONDS } from '../stage/stage';
+import { SHUTDOWN_GRACE_SECONDS } from '../stage/live-instance';
 import { API, LONG_REQUEST_MS, apiFleet } from './api-fleet';
 import type { GameDay } from './game-day';
-import { DEREGISTRATION_DELAY_SECONDS } from './web-fleet';
+import { takeAway, type Trigger } from './triggers';
+import { deregistrationDelaySeconds } from './web-fleet';
 
 const JOB_MS = 10_000;
 
-export const scaleIn: GameDay = {
+export const scaleIn = (trigger: Trigger): GameDay => ({
   summary:
-    `One of three busy API instances is scaled in. Some requests take ${LONG_REQUEST_MS / 1000} s, and some leave a ` +
-    `${JOB_MS / 1000} s job behind. Times are shortened: the deregistration delay is ${DEREGISTRATION_DELAY_SECONDS} s, ` +
+    `One of three busy API instances ${trigger.story}. Some requests take ${LONG_REQUEST_MS / 1000} s, and some leave a ` +
+    `${JOB_MS / 1000} s job behind. Here the deregistration delay is ${deregistrationDelaySeconds(trigger)} s, ` +
     `and a shutdown allows ${SHUTDOWN_GRACE_SECONDS} s after SIGTERM, which the app handles gracefully.`,
 
-  workloads: { api: API },
+  workloads: { api: { ...API, ...trigger.policy } },
 
   async play(stage) {
     const { traffic, jobs } = stage;
-    const { leaver, sendRequests, sendLongWork } = await apiFleet(stage);
+    const { leaver, sendRequests, sendLongWork } = await apiFleet(stage, trigger);
     await stage.deploy();
 
     sendRequests();
@@ -26,9 +27,8 @@ export const scaleIn: GameDay = {
     jobs.expect(() => accepted().map(({ path }) => path.split('id=')[1]!));
 
     await sleep(1500);
-    stage.cloud.scaleIn(leaver.instance);
-    await stage.departure(leaver);
+    await takeAway(stage, leaver, trigger);
     await traffic.finish();
     await jobs.settled((accepted().at(-1)?.endedAt ?? 0) + JOB_MS + 2000);
   },
-};
+});

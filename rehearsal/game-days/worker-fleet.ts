@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { WorkloadProps } from '../../lambdas/core/config';
 import { sleep } from '../clock';
-import { REGION } from '../cloud';
+import { REGION, type GroupOptions } from '../cloud';
 import type { Stage } from '../stage/stage';
 import { CONTROL_PORT, exampleUnit } from './examples';
 
@@ -31,10 +31,15 @@ const awsEnvironment = (endpoint: string) => ({
 });
 
 /** Two copies of the example worker on one queue, each of which runs `concurrency` jobs at once. */
-export async function workerFleet(stage: Stage, workload: string, concurrency: number) {
+export async function workerFleet(
+  stage: Stage,
+  workload: string,
+  concurrency: number,
+  options?: Partial<GroupOptions>,
+) {
   const { cloud, jobs } = stage;
   const queue = cloud.sqs.addQueue('jobs');
-  const unit = exampleUnit(stage, 'worker', 'worker.js', {
+  const unit = exampleUnit(stage, 'worker', 'worker/worker.js', {
     ...awsEnvironment(await cloud.listen()),
     QUEUE_URL: queue.url,
     STORE: join(stage.directory, 'store'),
@@ -42,9 +47,9 @@ export async function workerFleet(stage: Stage, workload: string, concurrency: n
     VISIBILITY_SECONDS: String(VISIBILITY_SECONDS),
     WAIT_SECONDS: '2',
   });
-  const group = stage.addGroup(workload);
-  const launch = () => stage.launch(group, { port: CONTROL_PORT, controlPort: CONTROL_PORT, units: [unit] });
-  const workers = await Promise.all([launch(), launch()]);
+  const template = { port: CONTROL_PORT, controlPort: CONTROL_PORT, units: [unit] };
+  const group = stage.addGroup(workload, template, options);
+  const workers = await Promise.all([stage.addInstance(group, template), stage.addInstance(group, template)]);
 
   const keys: string[] = [];
   let longestSeconds = 0;
@@ -65,7 +70,8 @@ export async function workerFleet(stage: Stage, workload: string, concurrency: n
       const start = jobs.entries.find(({ id }) => id === first);
       if (start) return workers.find(({ instanceId }) => instanceId === start.instanceId)!;
     }
-    const said = workers.map(({ host }) => host.units[0]?.stderrTail).join('');
+    const hosts = await Promise.all(workers.map(({ host }) => host));
+    const said = hosts.map(({ units }) => units[0]?.stderrTail).join('');
     throw new Error(`No worker took a job within 60 s. They wrote:\n${said}`);
   }
 
@@ -74,5 +80,5 @@ export async function workerFleet(stage: Stage, workload: string, concurrency: n
     const giveUpAt = Date.now() + (VISIBILITY_SECONDS + longestSeconds + SLACK_SECONDS) * 1000;
     while (queue.messages.size > 0 && Date.now() < giveUpAt) await sleep(100);
   }
-  return { send, occupy, finish };
+  return { group, send, occupy, finish };
 }

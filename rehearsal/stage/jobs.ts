@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { sleep } from '../clock';
 
 export interface LedgerEntry {
@@ -20,6 +20,12 @@ export class Jobs {
 
   expect(idsOf: () => string[]) {
     this.sources.push(idsOf);
+  }
+
+  /** For jobs that a client, and not the app, has found to be done. */
+  confirm(ids: readonly string[], instanceId: string) {
+    const entries = ids.map((id): LedgerEntry => ({ event: 'done', id, instanceId, at: Date.now() }));
+    appendFileSync(this.ledger, entries.map((entry) => `${JSON.stringify(entry)}\n`).join(''));
   }
 
   get entries(): LedgerEntry[] {

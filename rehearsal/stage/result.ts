@@ -1,57 +1,134 @@
 /** What a side of a rehearsal came to. Losses and times come from the clients, the apps and the cloud. */
 import type { DrainRecord } from '../../lambdas/core/record';
+import { sleep } from '../clock';
 import { isRateLimited, type Stage } from './stage';
 
 export interface Losses {
-  readonly requests: { readonly sent: number; readonly failed: number; readonly errors: Record<string, number> };
-  readonly jobs: { readonly done: number; readonly lost: number; readonly duplicated: number };
+  readonly requests: {
+    readonly sent: number;
+    readonly failed: number;
+    readonly errors: Record<string, number>;
+    /** Where the client tries again: the requests that needed that, and how long the slowest took in all. */
+    readonly retried?: number;
+    readonly longestWaitMs?: number;
+  };
+  readonly jobs: {
+    readonly done: number;
+    readonly lost: number;
+    readonly duplicated: number;
+    /** Where there is a warm pool: the jobs that an instance began while it rested there. */
+    readonly inWarmPool?: number;
+  };
 }
 
-type Recorded = 'instanceId' | 'status' | 'outcome' | 'cause' | 'heartbeats' | 'steps' | 'problems';
+const REASON_MS = 5000;
 
-export interface DrainResult extends Pick<DrainRecord, Recorded> {
-  readonly result: DrainRecord['result'];
+type Recorded = 'instanceId' | 'status' | 'outcome' | 'cause' | 'heartbeats' | 'steps' | 'problems' | 'result';
+
+interface RecordResult extends Pick<DrainRecord, Recorded> {
   readonly durationMs: number;
-  /** From idle to the stop signal. */
-  readonly stopLagMs: number | null;
-  /** From idle to CompleteLifecycleAction, less the time that the app took to stop. */
-  readonly releaseLagMs: number | null;
   /** Calls to rate-limited APIs, which are all but DynamoDB and Step Functions. */
   readonly awsCalls: number;
 }
 
-export function lossesOf({ traffic, jobs }: Stage): Losses {
-  const errors: Record<string, number> = {};
-  const failures = traffic.exchanges.flatMap(({ error }) => error ?? []);
-  for (const error of failures) errors[error] = (errors[error] ?? 0) + 1;
-  return { requests: { sent: traffic.exchanges.length, failed: failures.length, errors }, jobs: jobs.tally };
+export interface DrainResult extends RecordResult, Pick<DrainRecord, 'reason'> {
+  /** From idle to the stop signal. */
+  readonly stopLagMs: number | null;
+  /** From idle to CompleteLifecycleAction, less the time that the app took to stop. */
+  readonly releaseLagMs: number | null;
 }
 
-export async function drainsOf(stage: Stage): Promise<DrainResult[]> {
-  const records = (await stage.deployment?.records()) ?? [];
-  return records.map((record) => {
+export interface LaunchResult extends RecordResult, Pick<DrainRecord, 'volume'> {}
+
+export function lossesOf(stage: Stage): Losses {
+  const { exchanges } = stage.traffic;
+  const errors: Record<string, number> = {};
+  const failures = exchanges.flatMap(({ error }) => error ?? []);
+  for (const error of failures) errors[error] = (errors[error] ?? 0) + 1;
+  return {
+    requests: { sent: exchanges.length, failed: failures.length, errors, ...retriesOf(stage) },
+    jobs: { ...stage.jobs.tally, inWarmPool: jobsInWarmPool(stage) },
+  };
+}
+
+function retriesOf({ traffic }: Stage) {
+  const insistent = traffic.exchanges.filter(({ retries }) => retries !== undefined);
+  if (insistent.length === 0) return {};
+  const waits = insistent.map(({ sentAt, endedAt = Date.now() }) => endedAt - sentAt);
+  return { retried: insistent.filter(({ retries }) => retries).length, longestWaitMs: Math.max(...waits) };
+}
+
+function jobsInWarmPool({ live, jobs, cloud }: Stage): number | undefined {
+  if (!live.some(({ instance }) => instance.group?.warmPool)) return undefined;
+  return jobs.entries.filter(
+    ({ event, instanceId, at }) =>
+      event === 'started' && cloud.ec2.instances.get(instanceId)?.lifecycleStates.asOf(at) === 'Warmed:Running',
+  ).length;
+}
+
+/** A drain's reason comes with Auto Scaling's event for the end of the activity, a moment after the record closes. */
+async function finalRecords({ deployment, cloud }: Stage): Promise<DrainRecord[]> {
+  const awaitsReason = ({ mode, reason, instanceId }: DrainRecord) =>
+    mode !== 'launch' && !reason && cloud.ec2.instances.get(instanceId)?.lifecycleState === 'Terminated';
+  for (const giveUpAt = Date.now() + REASON_MS; ; await sleep(50)) {
+    const records = (await deployment?.records()) ?? [];
+    if (!records.some(awaitsReason) || Date.now() > giveUpAt) return records;
+  }
+}
+
+export async function recordsOf(stage: Stage): Promise<{ drains: DrainResult[]; launches: LaunchResult[] }> {
+  const records = await finalRecords(stage);
+  const common = (record: DrainRecord): RecordResult => {
     const { instanceId, status, outcome, cause, heartbeats, steps, problems, startedAt, endedAt = Date.now() } = record;
-    const calls = stage.cloud.calls.filter((call) => call.instanceId === instanceId && isRateLimited(call));
-    const common = { instanceId, status, outcome, result: record.result ?? null, cause, problems, heartbeats };
-    return { ...common, durationMs: endedAt - startedAt, ...lagsOf(stage, record), awsCalls: calls.length, steps };
-  });
+    const measured = { durationMs: endedAt - startedAt, awsCalls: callsOf(stage, record, records) };
+    return {
+      instanceId,
+      status,
+      outcome,
+      result: record.result ?? null,
+      cause,
+      problems,
+      heartbeats,
+      ...measured,
+      steps,
+    };
+  };
+  return {
+    drains: records
+      .filter(({ mode }) => mode !== 'launch')
+      .map((record) => ({ ...common(record), reason: record.reason, ...lagsOf(stage, record) })),
+    launches: records
+      .filter(({ mode }) => mode === 'launch')
+      .map((record) => ({ ...common(record), volume: record.volume })),
+  };
+}
+
+/** An instance with several records has its calls divided at the end of each but the last. */
+function callsOf({ cloud }: Stage, record: DrainRecord, records: readonly DrainRecord[]): number {
+  const own = records.filter(({ instanceId }) => instanceId === record.instanceId);
+  const recordAt = (time: number) => own.find(({ endedAt = Infinity }) => time <= endedAt) ?? own.at(-1);
+  return cloud.calls.filter(
+    (call) => call.instanceId === record.instanceId && isRateLimited(call) && recordAt(call.at) === record,
+  ).length;
 }
 
 function lagsOf({ live, traffic, jobs, cloud }: Stage, record: DrainRecord) {
   const own = ({ instanceId }: { instanceId?: string }) => instanceId === record.instanceId;
+  const { startedAt, endedAt: closedAt = Infinity } = record;
   const events = live.find(own)?.events ?? [];
-  const exitedAt = events.findLast(({ kind }) => kind === 'exited')?.at;
+  const exitedAt = events.findLast(({ kind, at }) => kind === 'exited' && startedAt <= at && at <= closedAt)?.at;
   const signalledAt = events.findLast(({ kind, at }) => kind === 'signalled' && at <= (exitedAt ?? 0))?.at;
-  const releasedAt = cloud.actions.findLast(own)?.closedAt;
-  if (record.outcome !== 'drained' || !signalledAt || !exitedAt || !releasedAt)
-    return { stopLagMs: null, releaseLagMs: null };
+  const releasedAt = cloud.actions.find((action) => own(action) && (action.closedAt ?? 0) >= startedAt)?.closedAt;
+  if (record.outcome !== 'drained' || !signalledAt || !exitedAt) return { stopLagMs: null, releaseLagMs: null };
 
   // An app that writes no ledger shows its background work only in the samples, the last of which is the zero.
   const seenIdleAt = jobs.finished.length === 0 && record.samples.at(-2)?.[1] ? record.samples.at(-1)?.[0] : undefined;
   const idleAt = [
     ...traffic.exchanges.filter(own).map(({ endedAt = 0 }) => endedAt),
     ...jobs.finished.filter(own).map(({ at }) => at),
-  ].reduce((a, b) => Math.max(a, b), Math.max(record.settleUntil ?? 0, seenIdleAt ?? 0));
+  ]
+    .filter((time) => time <= closedAt)
+    .reduce((a, b) => Math.max(a, b), Math.max(record.settleUntil ?? 0, seenIdleAt ?? 0));
   const stopLagMs = Math.max(0, signalledAt - idleAt);
-  return { stopLagMs, releaseLagMs: stopLagMs + releasedAt - exitedAt };
+  return { stopLagMs, releaseLagMs: releasedAt ? stopLagMs + releasedAt - exitedAt : null };
 }

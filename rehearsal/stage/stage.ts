@@ -8,40 +8,25 @@ import { LocalCloud } from '../cloud';
 import type { Balancer, Call, Execution, Group, GroupOptions, Instance, Template } from '../cloud';
 import { Deployment } from '../deployment';
 import { functions } from '../functions';
-import { Host, freePort, waitUntilListening, type HostEvent, type UnitOptions } from '../host';
 import type { Machine } from '../machine';
 import { Jobs } from './jobs';
-import { Traffic, type Destination } from './traffic';
-
-/** How long a shutdown waits after SIGTERM. Like every time in a game day, it is shorter than in life. */
-export const SHUTDOWN_GRACE_SECONDS = 5;
-
-export interface LiveInstance extends Destination {
-  readonly instance: Instance;
-  readonly host: Host;
-  readonly events: readonly HostEvent[];
-}
-
-export interface LaunchOptions {
-  /** The port that the workload names. The units get the real one as PORT. */
-  readonly port?: number;
-  /** The control port that the workload names, which may be `port`. The real one is ASG_DRAIN_CONTROL_PORT. */
-  readonly controlPort?: number;
-  readonly units: readonly UnitOptions[];
-}
+import { LiveInstance, type LaunchOptions, type Notices } from './live-instance';
+import { Traffic } from './traffic';
 
 /** A line of the timeline is news, unless it tells of an injected fault or is a command for the user to paste. */
 export type LineKind = 'fault' | 'command';
 
-interface Notices {
-  /** A step of the drain document begins. */
-  step: [name: string, instanceId: string];
-  host: [event: HostEvent, instanceId: string];
-}
-
 export const instanceIdIn = (text: string) => /\bi-[0-9a-f]{8,17}\b/.exec(text)?.[0];
 
 export const isRateLimited = ({ service }: Call) => service !== 'dynamodb' && service !== 'states';
+
+/** How a group makes the instances that it launches by itself. */
+export interface LaunchTemplate extends LaunchOptions {
+  /** The app may not listen until its launch hook has set it up. Otherwise the boot lasts until it listens. */
+  readonly needsSetUp?: boolean;
+  /** Does the launch hook's work on the side without the coordinator. */
+  readonly userData?: (live: LiveInstance) => Promise<unknown>;
+}
 
 /** One side of a rehearsal: a local cloud with real processes, with or without the coordinator. */
 export class Stage extends EventEmitter<Notices> {
@@ -51,7 +36,6 @@ export class Stage extends EventEmitter<Notices> {
   readonly jobs = new Jobs(join(this.directory, 'jobs.jsonl'));
   readonly live: LiveInstance[] = [];
   deployment?: Deployment;
-  private readonly hosts: Promise<Host>[] = [];
   private readonly leftToUser = new Set<Execution>();
   private readonly removeDirectory = () => rmSync(this.directory, { recursive: true, force: true });
 
@@ -68,8 +52,9 @@ export class Stage extends EventEmitter<Notices> {
     return this.template !== undefined;
   }
 
-  addGroup(workload: string, options: Partial<GroupOptions> = {}): Group {
-    return this.cloud.addGroup({ name: workload, tags: { [WORKLOAD_TAG]: workload }, ...options });
+  addGroup(workload: string, template: LaunchTemplate, options: Partial<GroupOptions> = {}): Group {
+    const launch = (instance: Instance) => this.boot(instance, template);
+    return this.cloud.addGroup({ name: workload, tags: { [WORKLOAD_TAG]: workload }, launch, ...options });
   }
 
   /** Deploys the coordinator, if this side has one. That attaches the groups which exist by then. */
@@ -77,41 +62,10 @@ export class Stage extends EventEmitter<Notices> {
     if (this.template) this.deployment = await Deployment.create(this.cloud, this.template);
   }
 
-  async launch(group: Group, options: LaunchOptions): Promise<LiveInstance> {
-    const { port: namedPort, controlPort: namedControlPort, units } = options;
-    const port = await freePort();
-    const controlPort = namedPort && namedControlPort === namedPort ? port : await freePort();
-    const env = { PORT: String(port), ASG_DRAIN_CONTROL_PORT: String(controlPort), HOST: '127.0.0.1' };
-    const events: HostEvent[] = [];
-    let hasYielded = false;
-    const machine: Machine = {
-      runStep: async (step) => {
-        // Once a command's slice has ended, the rest of its steps do nothing.
-        if (step.name === 'Prepare') hasYielded = false;
-        if (!hasYielded) this.emit('step', step.name, instance.id);
-        const result = await (await starting).runStep(step);
-        hasYielded ||= /^\d+ step \S+ waiting /m.test(result.stdout);
-        return result;
-      },
-      shutDown: async () => (await starting).shutDown(),
-    };
-    const instance = this.cloud.addInstance({ group, machine });
-    const starting = Host.start({
-      instanceId: instance.id,
-      units: units.map((unit) => ({ ...unit, env: { ...env, ...unit.env } })),
-      ports: { ...(namedPort && { [namedPort]: port }), ...(namedControlPort && { [namedControlPort]: controlPort }) },
-      shutdownGraceSeconds: SHUTDOWN_GRACE_SECONDS,
-      onEvent: (event) => {
-        events.push(event);
-        this.emit('host', event, instance.id);
-      },
-    });
-    this.hosts.push(starting);
-    const host = await starting;
-    const address = namedPort ? await waitUntilListening(host, port) : '127.0.0.1';
-    if (namedControlPort) await waitUntilListening(host, controlPort);
-    const live = { instanceId: instance.id, instance, host, address, port, events };
-    this.live.push(live);
+  /** An instance that was in service before the story began. */
+  async addInstance(group: Group, options: LaunchOptions): Promise<LiveInstance> {
+    const live = this.start((machine) => this.cloud.addInstance({ group, machine }), options);
+    await live.listening();
     return live;
   }
 
@@ -131,14 +85,24 @@ export class Stage extends EventEmitter<Notices> {
     this.leftToUser.add(execution);
   }
 
-  /** Waits until the instance has left its group for good and its record is closed, or is left to the user. */
-  async departure({ instance }: LiveInstance) {
+  /** Waits until the instance has left service, for good or for the warm pool. */
+  departure({ instance }: LiveInstance): Promise<void> {
+    return this.restOf(instance, () => /:(Retained|Running)$|Terminated$/.test(instance.lifecycleState));
+  }
+
+  /** Waits until each instance that is on its way into the group is in service, or has failed to get there. */
+  async arrivals(group: Group): Promise<void> {
+    for (const instance of group.capacity)
+      await this.restOf(instance, () => /^InService$|Terminated$/.test(instance.lifecycleState));
+  }
+
+  /** Waits until `isThere` and the instance's records are closed, or until it is left to the user. */
+  async restOf(instance: Instance, isThere: () => boolean): Promise<void> {
     const executions = () => this.executionsOf(instance.id);
     const isLeftToUser = () => executions().some((execution) => this.leftToUser.has(execution));
-    const hasLeft = () => /Terminated$|Retained$/.test(instance.lifecycleState);
     for (;;) {
       await this.cloud.until(
-        () => (hasLeft() || isLeftToUser()) && executions().every(({ status }) => status !== 'RUNNING'),
+        () => (isThere() || isLeftToUser()) && executions().every(({ status }) => status !== 'RUNNING'),
       );
       const records = (await this.deployment?.records()) ?? [];
       const isOpen = records.some(({ instanceId, status }) => instanceId === instance.id && status === 'open');
@@ -154,9 +118,34 @@ export class Stage extends EventEmitter<Notices> {
     try {
       this.cloud.close();
     } finally {
-      await Promise.allSettled(this.hosts.map(async (host) => (await host).dispose()));
+      await Promise.allSettled(this.live.map(async ({ host }) => (await host).dispose()));
       process.off('exit', this.removeDirectory);
       this.removeDirectory();
     }
+  }
+
+  /** Attached load balancers check health, so on neither side do they send work to an app that does not listen. */
+  private async boot(instance: Instance, template: LaunchTemplate): Promise<Machine> {
+    const live = this.start(() => instance, template);
+    const attached = instance.group?.balancers ?? [];
+    for (const { unhealthy } of attached) unhealthy.add(instance);
+    const healthy = live.listening().then(() => {
+      for (const { unhealthy } of attached) unhealthy.delete(instance);
+      this.cloud.changed();
+    });
+    // An app that needs set-up and never listens is for its launch to report.
+    await (template.needsSetUp ? Promise.race([live.host, healthy]) : healthy);
+    const { userData } = template;
+    if (userData && !this.hasCoordinator) this.cloud.after(0, () => userData(live));
+    return live;
+  }
+
+  private start(instanceOf: (machine: Machine) => Instance, options: LaunchOptions): LiveInstance {
+    const live = new LiveInstance(instanceOf, options, {
+      step: (...notice) => this.emit('step', ...notice),
+      host: (...notice) => this.emit('host', ...notice),
+    });
+    this.live.push(live);
+    return live;
   }
 }

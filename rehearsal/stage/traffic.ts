@@ -1,5 +1,7 @@
-import { Agent, get } from 'node:http';
+import { Agent, request, type IncomingMessage } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { finished } from 'node:stream/promises';
+import { sleep } from '../clock';
 
 export interface Destination {
   readonly instanceId: string;
@@ -9,22 +11,30 @@ export interface Destination {
 
 export interface Exchange {
   readonly path: string;
-  readonly instanceId?: string;
+  /** Where it went last. */
+  instanceId?: string;
   readonly sentAt: number;
   endedAt?: number;
   /** Why it failed, if it did. */
   error?: string;
+  /** Counted only where the client tries again. */
+  retries?: number;
 }
 
 /** An ALB's default idle timeout. */
 const SILENCE_MS = 60_000;
+const RETRY_MS = 250;
+const RETRYING_MS = 60_000;
 
-/** Clients behind a load balancer: each request goes once, over kept-alive connections, and is never retried. */
+const reasonOf = (error: unknown) => (error as NodeJS.ErrnoException).code ?? (error as Error).message;
+
+/** Clients behind a load balancer: each request goes over a kept-alive connection, and only `insist` retries. */
 export class Traffic {
   readonly exchanges: Exchange[] = [];
   private readonly agent = new Agent({ keepAlive: true });
   private readonly inFlight = new Set<Promise<unknown>>();
   private readonly timers: NodeJS.Timeout[] = [];
+  private isClosed = false;
 
   /** Sends a request every `everyMs`, to each of the destinations of the moment in turn. */
   flow(everyMs: number, destinations: () => Destination[], pathOf: (serial: number) => string | undefined) {
@@ -32,21 +42,23 @@ export class Traffic {
     const tick = () => {
       const path = pathOf(this.exchanges.length);
       const open = destinations();
-      if (path !== undefined) void this.send(path, open[turn++ % open.length]);
+      if (path !== undefined) this.send(path, open[turn++ % open.length]);
     };
     this.timers.push(setInterval(tick, everyMs));
   }
 
-  async send(path: string, to: Destination | undefined): Promise<Exchange> {
-    const exchange: Exchange = { path, instanceId: to?.instanceId, sentAt: Date.now() };
-    this.exchanges.push(exchange);
-    const answered = this.request(path, to).catch((error: NodeJS.ErrnoException) => {
-      exchange.error = error.code ?? error.message;
+  /** A GET, or with a body a PUT, that is sent again until it is answered. Resolves to the answer, if one came. */
+  insist(path: string, destinations: () => Destination[], body?: string): Promise<string | undefined> {
+    return this.track({ path, sentAt: Date.now(), retries: 0 }, async (exchange) => {
+      for (; ; exchange.retries!++) {
+        try {
+          return await text(await this.ask(exchange, destinations().at(-1), body));
+        } catch (error) {
+          if (this.isClosed || Date.now() > exchange.sentAt + RETRYING_MS) throw error;
+        }
+        await sleep(RETRY_MS);
+      }
     });
-    this.inFlight.add(answered);
-    await answered;
-    this.inFlight.delete(answered);
-    return Object.assign(exchange, { endedAt: Date.now() });
   }
 
   /** Sends no more, and waits for the answers that are due. */
@@ -56,19 +68,43 @@ export class Traffic {
   }
 
   close() {
+    this.isClosed = true;
     this.timers.splice(0).forEach(clearInterval);
     this.agent.destroy();
   }
 
-  private request(path: string, to: Destination | undefined): Promise<void> {
+  private send(path: string, to: Destination | undefined): void {
+    void this.track({ path, sentAt: Date.now() }, async (exchange) =>
+      finished((await this.ask(exchange, to)).resume()),
+    );
+  }
+
+  private async track<Answer>(exchange: Exchange, attempt: (exchange: Exchange) => Promise<Answer>) {
+    this.exchanges.push(exchange);
+    const answered = attempt(exchange).catch((error: unknown) => {
+      exchange.error = reasonOf(error);
+      return undefined;
+    });
+    this.inFlight.add(answered);
+    const answer = await answered;
+    this.inFlight.delete(answered);
+    exchange.endedAt = Date.now();
+    return answer;
+  }
+
+  private ask(exchange: Exchange, to: Destination | undefined, body?: string): Promise<IncomingMessage> {
+    exchange.instanceId = to?.instanceId;
     return new Promise((resolve, reject) => {
       if (!to) return reject(new Error('no instance was in service'));
-      const options = { host: to.address, port: to.port, path, agent: this.agent, timeout: SILENCE_MS };
-      const request = get(options, (response) => {
-        if ((response.statusCode ?? 0) >= 400) reject(new Error(`HTTP ${response.statusCode}`));
-        finished(response.resume()).then(resolve, reject);
+      const method = body === undefined ? 'GET' : 'PUT';
+      const options = { method, host: to.address, port: to.port, path: exchange.path };
+      const sent = request({ ...options, agent: this.agent, timeout: SILENCE_MS }, (response) => {
+        if ((response.statusCode ?? 0) < 400) return resolve(response);
+        response.resume();
+        reject(new Error(`HTTP ${response.statusCode}`));
       });
-      request.on('error', reject).on('timeout', () => request.destroy(new Error('no answer')));
+      sent.on('error', reject).on('timeout', () => sent.destroy(new Error('no answer')));
+      sent.end(body);
     });
   }
 }

@@ -1,0 +1,107 @@
+import type { Instance } from '../cloud';
+import { Host, freePort, waitUntilListening, type HostEvent, type HostOptions, type UnitOptions } from '../host';
+import type { Machine, ShellResult, ShellStep } from '../machine';
+import type { Destination } from './traffic';
+
+/** How long a shutdown waits after SIGTERM. Like every time in a game day, it is shorter than in life. */
+export const SHUTDOWN_GRACE_SECONDS = 5;
+
+/** Once a command's slice has ended, or a step of a launch has failed, its other steps do nothing. */
+const LAST_STEP = /^\d+ step (\S+ waiting|(Resume|MountVolume|SetUp\S*|Start) (failed|expired)) /m;
+
+export interface LaunchOptions {
+  /** The port that the workload names. The units get the real one as PORT. */
+  readonly port?: number;
+  /** The control port that the workload names, which may be `port`. The real one is ASG_DRAIN_CONTROL_PORT. */
+  readonly controlPort?: number;
+  /** Further ports that the workload names. The real one for 9000 is PORT_9000. */
+  readonly otherPorts?: readonly number[];
+  readonly units: readonly UnitOptions[];
+  readonly mount?: HostOptions['mount'];
+}
+
+export interface Notices {
+  /** A step of a document begins. */
+  step: [name: string, instanceId: string];
+  host: [event: HostEvent, instanceId: string];
+}
+
+interface Listener {
+  step(...notice: Notices['step']): void;
+  host(...notice: Notices['host']): void;
+}
+
+/** An instance of the local cloud whose machine is real processes. */
+export class LiveInstance implements Machine, Destination {
+  readonly events: HostEvent[] = [];
+  readonly host: Promise<Host>;
+  address = '127.0.0.1';
+  /** From the ports that the workload names to this copy's. */
+  private readonly ports: Record<number, number> = {};
+  private skipsTheRest = false;
+  readonly instance: Instance;
+
+  /** `instanceOf` gives the instance that this is the machine of. */
+  constructor(
+    instanceOf: (machine: Machine) => Instance,
+    private readonly options: LaunchOptions,
+    private readonly listener: Listener,
+  ) {
+    this.instance = instanceOf(this);
+    this.host = this.start();
+  }
+
+  get instanceId(): string {
+    return this.instance.id;
+  }
+
+  get port(): number {
+    return this.ports[this.options.port ?? 0] ?? 0;
+  }
+
+  /** Fails as soon as a unit dies. */
+  async listening(): Promise<void> {
+    const host = await this.host;
+    const { port, controlPort } = this.options;
+    if (port) this.address = await waitUntilListening(host, this.port);
+    if (controlPort) await waitUntilListening(host, this.ports[controlPort]!);
+  }
+
+  async runStep(step: ShellStep): Promise<ShellResult> {
+    if (step.name === 'Prepare') this.skipsTheRest = false;
+    if (!this.skipsTheRest) this.listener.step(step.name, this.instanceId);
+    const result = await (await this.host).runStep(step);
+    this.skipsTheRest ||= LAST_STEP.test(result.stdout);
+    return result;
+  }
+
+  async shutDown(): Promise<void> {
+    await (await this.host).shutDown();
+  }
+
+  private async start(): Promise<Host> {
+    const { port, controlPort, otherPorts = [], units, mount } = this.options;
+    const realPort = async (named?: number) => String(await (named ? this.map(named) : freePort()));
+    const env: Record<string, string> = {
+      PORT: await realPort(port),
+      ASG_DRAIN_CONTROL_PORT: await realPort(controlPort),
+      HOST: '127.0.0.1',
+    };
+    for (const named of otherPorts) env[`PORT_${named}`] = await realPort(named);
+    return Host.start({
+      instanceId: this.instanceId,
+      units: units.map((unit) => ({ ...unit, env: { ...env, ...unit.env } })),
+      ports: this.ports,
+      mount,
+      shutdownGraceSeconds: SHUTDOWN_GRACE_SECONDS,
+      onEvent: (event) => {
+        this.events.push(event);
+        this.listener.host(event, this.instanceId);
+      },
+    });
+  }
+
+  private async map(namedPort: number): Promise<number> {
+    return (this.ports[namedPort] ??= await freePort());
+  }
+}
