@@ -29,24 +29,43 @@ export interface Probe extends Step {
   readonly metric?: string;
 }
 
-/** Seconds, reserved backwards from the deadline. The three add up to it. */
+/** Seconds, reserved backwards from the deadline. They add up to it. */
 export interface Budget {
   /** Deregistering, settling, stopping admission and waiting for running work. */
   readonly workSeconds: number;
   /** The timeouts of checkpoint, stop and flushLogs. */
   readonly finishSeconds: number;
+  /** Taking the snapshot and detaching the volume, where there is one. */
+  readonly releaseSeconds?: number;
   /** Carrying the result back and completing the lifecycle action. */
   readonly completeSeconds: number;
 }
 
-/** What the Lambdas know of a workload. It holds no command. */
-export interface Policy {
-  readonly name: string;
+/** The limits of one lifecycle action. */
+export interface Terms {
   readonly deadlineSeconds: number;
   readonly budget: Budget;
   readonly defaultResult: DefaultResult;
   readonly heartbeatTimeoutSeconds: number;
   readonly maxHeartbeats: number;
+}
+
+export interface LaunchPolicy extends Terms {
+  /** Whether every new instance is set up and registered. Otherwise a launch only undoes an earlier drain. */
+  readonly always: boolean;
+  /** For Cloud Map's entry. */
+  readonly port?: number;
+}
+
+/** What the Lambdas know of a workload. It holds no command. */
+export interface Policy extends Terms {
+  readonly name: string;
+  readonly launch: LaunchPolicy;
+  readonly rebalance: 'ignore' | 'replace';
+  readonly maintenance: 'ignore' | 'replace';
+  /** What to stop after this many unclean drains in a row. */
+  readonly breaker?: { readonly after: number; readonly stopRefresh: boolean; readonly pauseScaleIn: boolean };
+  readonly volume?: { readonly snapshot: boolean; readonly otherZone: 'refuse' | 'restore' };
   /** Without one, each kind of load balancer has its own default. */
   readonly settleSeconds?: number;
   /** ARNs of target groups, and names of Classic load balancers, that are neither attached nor tagged. */
@@ -61,6 +80,8 @@ export interface Policy {
 export interface ActiveWork extends Probe {
   /** Nothing is counted: the app's clean exit is the proof. */
   readonly exit?: true;
+  /** Nothing is counted: the app is idle once traffic has settled and admission is stopped. */
+  readonly uncounted?: true;
   readonly intervalSeconds?: number;
   /** A field of the answer whose change shows progress. */
   readonly progress?: string;
@@ -68,7 +89,7 @@ export interface ActiveWork extends Probe {
 
 /** One app on the instance, with the steps that drain it. */
 export interface Service {
-  readonly preset: 'http' | 'spring-boot' | 'queue-worker' | 'batch';
+  readonly preset: 'http' | 'spring-boot' | 'queue-worker' | 'batch' | 'stateful';
   /** A systemd unit or a pattern of them. Only a container, or an app whose `stop` is a `run`, may lack one. */
   readonly service?: string;
   readonly container?: string;
@@ -80,7 +101,12 @@ export interface Service {
   readonly stallLimitSeconds?: number;
   readonly lastCall?: Step & { readonly beforeSeconds: number };
   readonly items?: Step;
+  /** Its timeout limits one try. */
+  readonly safeToStop?: Step;
+  readonly stepDown?: Step;
+  readonly stopWrites?: Step;
   readonly checkpoint?: Step;
+  readonly releaseLock?: Step;
   readonly stop: Step;
   readonly afterStop?: Step;
 }
@@ -90,9 +116,15 @@ export interface Workload extends Policy, Service {
   readonly laterServices?: readonly Service[];
   readonly markDraining: Step;
   readonly flushLogs?: Step;
+  readonly setUp?: readonly Step[];
+  /** Its timeout limits one try. */
+  readonly ready: Step;
+  /** These two come with `volume`. */
+  readonly mount?: { readonly path: string; readonly options?: string };
+  readonly unmount?: Step;
   /** Asks the app for its version, which then wins over the tag. */
   readonly version?: Probe;
-  readonly consul?: Step & Endpoint & { readonly settleSeconds: number };
+  readonly consul?: Step & Endpoint & { readonly service: string; readonly settleSeconds: number };
   readonly fluentBit?: Step & { readonly service: string; readonly port: number; readonly settleSeconds: number };
   readonly cloudWatchAgent?: Step & { readonly files: readonly string[]; readonly stateDirectory: string };
 }

@@ -1,0 +1,26 @@
+# Undoes what a drain left, short of starting the app, which must wait for its volume and set-up.
+step_resume() {
+  begin_launch_step
+  [ -z "$consul_ms" ] || hide_from_consul
+  rm -f "$state_root/draining" || end_step failed 'The marker file could not be removed.'
+  keep_trying resume 500
+  end_step ok
+}
+
+# The app may need the agent in order to start. One that cannot be told now is left to JoinConsul.
+hide_from_consul() {
+  allow_for_work "$consul_ms"
+  [ ! -e "$notes/consul" ] || timeout "$limit" systemctl start -- "$consul_unit" >&2 9>&-
+  rm -f "$notes/consul"
+  maintenance_action
+}
+
+resume() {
+  for number in $services; do
+    use_service "$number"
+    allow_for_slice
+    [ -z "$supervisor" ] || "${supervisor}_release" || return 1
+  done
+  [ -n "$fluent_bit_unit" ] && [ -e "$notes/fluent-bit" ] || return 0
+  attempt 'Fluent Bit did not start.' timeout "$limit" systemctl start -- "$fluent_bit_unit" && rm -f "$notes/fluent-bit"
+}
