@@ -1,7 +1,7 @@
 import type { Ec2Instance } from '../aws/instances';
 import type { Cursor } from '../core/cursor';
 import { DEAD_STATES } from '../core/lifecycle';
-import type { DrainRecord, Place } from '../core/record';
+import { statusOfStep, type DrainRecord, type Place } from '../core/record';
 import { gone } from '../core/verdict';
 import type { Context } from './context';
 import type { Drain } from './drain';
@@ -14,6 +14,8 @@ export async function registerTargets(context: Context, drain: Drain): Promise<C
   if (DEAD_STATES.includes(instance.state))
     return drain.conclude(gone('RegisterTargets', `the instance is ${instance.state}`));
   const places = await placesFor(context, record);
+  // So that a drain after a crash here knows that traffic may have come.
+  if (places.length > 0 && !statusOfStep(record, 'RegisterTargets')) await drain.reach('waiting', startedAt);
   const obstacles = await Promise.all(places.map((place) => join(context, place, instance, record)));
   const obstacle = obstacles.find(Boolean);
   if (obstacle) return drain.waitFor(obstacle, startedAt);

@@ -9,6 +9,8 @@ import { create, ignore, lateHook, recheck, type Claimed } from './answers';
 
 /** What a released instance gets to report its work, when its time has run out. */
 const RELEASE_WORK_SECONDS = 10;
+/** After a failed launch it may also have to leave a load balancer. */
+const UNSERVED_WORK_SECONDS = 45;
 
 type Opening = Pick<DrainRecord, 'plan' | 'mode'> & Change;
 
@@ -114,13 +116,14 @@ async function drain(
 
 /** The first deadline still holds, if the instance was retained before it came. A failed launch may have had traffic. */
 function releasing({ budget, deadlineSeconds }: Plan, previous: DrainRecord, now: number): Change {
-  if (previous.mode === 'launch' && previous.steps.some(({ name }) => name === 'RegisterTargets'))
-    return { released: true };
-  const seconds = deadlineSeconds - Math.max(0, budget.workSeconds - RELEASE_WORK_SECONDS);
-  if (previous.mode === 'launch') return { released: true, deadlineAt: now + seconds * 1000, settleUntil: now };
-  return {
-    released: true,
-    deadlineAt: Math.max(previous.deadlineAt, now + seconds * 1000),
-    settleUntil: previous.settleUntil,
-  };
+  const after = (workSeconds: number) => now + (deadlineSeconds - Math.max(0, budget.workSeconds - workSeconds)) * 1000;
+  if (previous.mode !== 'launch') {
+    return {
+      released: true,
+      deadlineAt: Math.max(previous.deadlineAt, after(RELEASE_WORK_SECONDS)),
+      settleUntil: previous.settleUntil,
+    };
+  }
+  const mayHaveServed = previous.steps.some(({ name }) => name === 'RegisterTargets');
+  return { released: true, deadlineAt: after(mayHaveServed ? Infinity : UNSERVED_WORK_SECONDS) };
 }
