@@ -8,6 +8,7 @@ import { Construct } from 'constructs';
 import { parseWorkloads, type WorkloadProps } from '../lambdas/core/config';
 import { HOOK_PREFIX, STATUS_INDEX } from '../lambdas/core/names';
 import { Alarms } from './alarms';
+import { ClusterAccess, clustersIn } from './clusters';
 import { DrainDocuments } from './documents';
 import { BundledFunction } from './function';
 import { acknowledge, acknowledgeWildcard } from './nag';
@@ -85,6 +86,7 @@ export class DrainCoordinator extends Construct {
       reconciler: reconciler.function,
     });
     this.deadLetters = triggers.deadLetters;
+    for (const [id, cluster] of clustersIn(workloads)) new ClusterAccess(this, id, { cluster, steps });
     this.alarmTopic = new Alarms(this, 'Alarms', { hook, topic: props.alarmTopic }).topic;
 
     const documents = new DrainDocuments(this, 'Documents', workloads, hook);

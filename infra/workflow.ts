@@ -54,6 +54,10 @@ export function defineWorkflow(scope: Construct, steps: IFunction): sfn.IChainab
 
   const Claim = task('Claim', 35, 'Is this our instance, and is nobody else at work on it?');
   const DeregisterTargets = task('DeregisterTargets', 40, 'Take the instance out of its load balancers');
+  const TakeTurn = task('TakeTurn', 35, 'Get one of the maxConcurrent places');
+  const WaitForTurn = sleepingTask('WaitForTurn', 'Sleep until a place comes free');
+  const EmptyNode = task('EmptyNode', 35, "Have ECS or Kubernetes move the instance's work");
+  const WaitForNode = sleepingTask('WaitForNode', 'Sleep until a task stops');
   const RunDrain = sleepingTask('RunDrain', 'Run a slice of the drain, and sleep until it ends');
   const PollActiveWork = task('PollActiveWork', 35, "Read the instance's report");
   const ReleaseStorage = task('ReleaseStorage', 35, 'Snapshot and detach the unmounted volume');
@@ -76,16 +80,18 @@ export function defineWorkflow(scope: Construct, steps: IFunction): sfn.IChainab
     state.next(choice(question, ways, RecordHeartbeat));
   const recheck = pause('WaitToRecheck').next(Claim);
   branch(Claim, 'Claimed?', { DeregisterTargets, AttachStorage, RunLaunch, CompleteAction, Claim: recheck, Ignored });
-  branch(DeregisterTargets, 'Traffic closed?', { RunDrain, CompleteAction });
+  branch(DeregisterTargets, 'Traffic closed?', { TakeTurn, EmptyNode, RunDrain, CompleteAction });
+  branch(TakeTurn, 'Its turn?', { WaitForTurn, EmptyNode, RunDrain });
+  branch(EmptyNode, 'Empty?', { WaitForNode, EmptyNode, RunDrain, CompleteAction });
   branch(PollActiveWork, 'Finished?', { RunDrain, ReleaseStorage, CompleteAction });
   branch(ReleaseStorage, 'Detached?', { CompleteAction });
   branch(AttachStorage, 'Attached?', { RunLaunch, CompleteAction });
   branch(PollReadiness, 'Ready?', { RunLaunch, RegisterTargets, CompleteAction });
   branch(RegisterTargets, 'Healthy?', { CompleteAction });
   branch(CompleteAction, 'Outcome?', ends);
-  RunDrain.next(PollActiveWork);
-  RunLaunch.next(PollReadiness);
   const resumable = {
+    TakeTurn,
+    EmptyNode,
     DeregisterTargets,
     RunDrain,
     ReleaseStorage,
@@ -97,13 +103,29 @@ export function defineWorkflow(scope: Construct, steps: IFunction): sfn.IChainab
   RecordHeartbeat.next(pause('Pause')).next(choice('Resume at?', resumable, RecordHeartbeat));
 
   // Claim ends the execution quietly if the new owner runs, and takes the drain back if it has died since.
-  for (const state of [...Object.values(resumable), PollActiveWork, PollReadiness, RecordHeartbeat]) {
+  for (const state of [
+    ...Object.values(resumable),
+    WaitForTurn,
+    WaitForNode,
+    PollActiveWork,
+    PollReadiness,
+    RecordHeartbeat,
+  ]) {
     state.addCatch(Claim, { errors: [TAKEN_OVER], resultPath: sfn.JsonPath.DISCARD });
   }
-  RunDrain.addCatch(PollActiveWork, { resultPath: '$.error' });
-  RunLaunch.addCatch(PollReadiness, { resultPath: '$.error' });
+  // A wake is only a hint, so the same look follows however a sleep ends.
+  for (const [sleep, look] of [
+    [RunDrain, PollActiveWork],
+    [RunLaunch, PollReadiness],
+    [WaitForTurn, TakeTurn],
+    [WaitForNode, EmptyNode],
+  ] as const) {
+    sleep.addCatch(look, { resultPath: '$.error' }).next(look);
+  }
   for (const state of [
     DeregisterTargets,
+    TakeTurn,
+    EmptyNode,
     PollActiveWork,
     ReleaseStorage,
     AttachStorage,

@@ -7,6 +7,9 @@ import { completeAction } from './steps/complete-action';
 import { createContext, type Context, type Task } from './steps/context';
 import { deregisterTargets } from './steps/deregister-targets';
 import { Drain } from './steps/drain';
+import { emptyNode } from './steps/empty-node';
+import { takeTurn } from './steps/take-turn';
+import { waitForNews } from './steps/wait-for-news';
 import { pollActiveWork } from './steps/poll-active-work';
 import { recordHeartbeat } from './steps/record-heartbeat';
 import { registerTargets } from './steps/register-targets';
@@ -34,6 +37,10 @@ const owning =
 const STEPS = {
   Claim: claim,
   DeregisterTargets: owning(deregisterTargets),
+  TakeTurn: owning(takeTurn),
+  WaitForTurn: owning(waitForNews),
+  EmptyNode: owning(emptyNode),
+  WaitForNode: owning(waitForNews),
   RunDrain: owning(runDrain),
   PollActiveWork: owning(pollActiveWork),
   ReleaseStorage: owning(releaseStorage),

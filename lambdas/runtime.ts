@@ -2,6 +2,7 @@ import { Logger } from '@aws-lambda-powertools/logger';
 import { Metrics } from '@aws-lambda-powertools/metrics';
 import type { MetricUnit } from '@aws-lambda-powertools/metrics/types';
 import type { ClientConfig } from './aws/client';
+import { requestOverTls } from './clusters/transport';
 import { METRICS_NAMESPACE } from './core/names';
 
 /** Everything that a handler takes from the place where it runs. */
@@ -9,16 +10,21 @@ export interface Runtime {
   readonly env: Readonly<Record<string, string | undefined>>;
   readonly clientConfig: ClientConfig;
   readonly fetch: typeof fetch;
+  readonly tls: typeof requestOverTls;
   readonly logger: Logger;
   readonly metrics: Metrics;
 }
 
-export function createRuntime(env: Runtime['env'], clientConfig: ClientConfig = {}, send = fetch): Runtime {
+export function createRuntime(
+  env: Runtime['env'],
+  outside: Partial<Pick<Runtime, 'clientConfig' | 'fetch' | 'tls'>> = {},
+): Runtime {
   const serviceName = setting(env, 'HOOK_NAME');
   return {
     env,
-    clientConfig,
-    fetch: send,
+    clientConfig: outside.clientConfig ?? {},
+    fetch: outside.fetch ?? fetch,
+    tls: outside.tls ?? requestOverTls,
     logger: new Logger({ serviceName }),
     metrics: new Metrics({ serviceName, namespace: METRICS_NAMESPACE }),
   };

@@ -7,8 +7,8 @@ interface Services extends Pick<Runtime, 'clientConfig' | 'fetch'> {
 }
 
 /** Starts the real handler of one of the stack's functions, as a Lambda container would. */
-export function functions(env: Runtime['env'], { clientConfig, fetch, log }: Services) {
-  const runtime = createRuntime(env, clientConfig, fetch);
+export function functions(env: Runtime['env'], { log, ...outside }: Services) {
+  const runtime = createRuntime(env, outside);
   // Powertools writes to a console of its own on stdout, and has no public way to change that.
   const console = { log, debug: log, info: log, warn: log, error: log };
   for (const tool of [runtime.logger, runtime.metrics]) Object.assign(tool, { console });

@@ -5,7 +5,7 @@ import { WORKLOAD_TAG } from '../../lambdas/core/names';
 import type { Workload } from '../../lambdas/core/workload';
 import { HAS_WORKLOAD, arnOf, hasKeys, onTaggedGroups, onlyTag, unscopable, type Allowance } from './allowance';
 
-type Feature = (scope: Construct, workloads: readonly Workload[]) => Allowance[];
+type Feature = (scope: Construct, workloads: readonly Workload[], tableArn: string) => Allowance[];
 
 const cloudMap: Feature = (scope, workloads) => {
   const services = [...new Set(workloads.flatMap(({ cloudMapServices }) => cloudMapServices))];
@@ -95,4 +95,12 @@ const volumes: Feature = (scope, workloads) => {
   ];
 };
 
-export const FEATURES: Record<string, Feature> = { CloudMap: cloudMap, Breaker: breaker, Volumes: volumes };
+const turns: Feature = (_, workloads, tableArn) =>
+  workloads.some(({ maxConcurrent }) => maxConcurrent) ? [{ actions: ['dynamodb:DeleteItem'], on: [tableArn] }] : [];
+
+export const FEATURES: Record<string, Feature> = {
+  CloudMap: cloudMap,
+  Breaker: breaker,
+  Volumes: volumes,
+  Turns: turns,
+};

@@ -83,7 +83,7 @@ export function grantSteps(steps: BundledFunction, { hook, table, stateMachine, 
   ]);
   // One policy each: CloudFormation deletes a policy only after the deploy has waited for the drains that need it.
   for (const [name, allowancesFor] of Object.entries(FEATURES))
-    allow(steps, name, steps.role, allowancesFor(steps, workloads));
+    allow(steps, name, steps.role, allowancesFor(steps, workloads, table.tableArn));
 }
 
 export function grantReconciler(reconciler: BundledFunction, { hook, table, stateMachine, workloads }: Parts) {

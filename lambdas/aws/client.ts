@@ -43,5 +43,8 @@ export async function collect<Page, Item>(
   return items;
 }
 
+export const chunks = <Item>(items: readonly Item[], size: number): Item[][] =>
+  Array.from({ length: Math.ceil(items.length / size) }, (_, index) => items.slice(index * size, (index + 1) * size));
+
 export const tagsOf = (tags: { Key?: string; Value?: string }[] = []) =>
   new Map(tags.map(({ Key = '', Value = '' }) => [Key, Value]));

@@ -46,11 +46,12 @@ export function executionsApi(config: ClientConfig) {
       return started !== undefined;
     },
 
-    /** A wait that is already over needs no wake. */
-    async wake(taskToken: string, wake: Wake) {
-      await client()
+    /** False if that wait is over already. */
+    async wake(taskToken: string, wake: Wake): Promise<boolean> {
+      const woken = await client()
         .send(new SendTaskSuccessCommand({ taskToken, output: JSON.stringify(wake) }))
         .catch(tolerate('TaskTimedOut', 'TaskDoesNotExist', 'InvalidToken'));
+      return woken !== undefined;
     },
   };
 }

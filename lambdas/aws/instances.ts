@@ -13,6 +13,7 @@ export interface Ec2Instance {
   readonly windows: boolean;
   readonly vpcId?: string;
   readonly zone?: string;
+  readonly privateDnsName?: string;
   readonly addresses: readonly string[];
   readonly tags: ReadonlyMap<string, string>;
 }
@@ -42,6 +43,7 @@ export function instancesApi(config: ClientConfig) {
         state: instance.State?.Name ?? '',
         windows: instance.Platform?.toLowerCase() === 'windows',
         vpcId: instance.VpcId,
+        privateDnsName: instance.PrivateDnsName,
         zone: instance.Placement?.AvailabilityZone,
         addresses: [instance.PrivateIpAddress, ...addresses].filter((address) => address !== undefined),
         tags: tagsOf(instance.Tags),

@@ -38,7 +38,7 @@ export function recordsApi(table: Table) {
     get,
     replace,
 
-    latest: (instanceId: string) => table.last<DrainRecord>(instanceId),
+    latest: (instanceId: string) => table.end<DrainRecord>(instanceId, 'last'),
 
     /** False if this drain exists already. */
     create: (record: DrainRecord) =>
@@ -59,7 +59,7 @@ export function recordsApi(table: Table) {
     /** Adds a fact to the instance's latest record, whoever owns it and whether or not it is closed. */
     async annotate(instanceId: string, change: (current: DrainRecord) => Change | undefined): Promise<void> {
       for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
-        const current = await table.last<DrainRecord>(instanceId);
+        const current = await table.end<DrainRecord>(instanceId, 'last');
         const wanted = current && change(current);
         if (!wanted || (await replace(current, wanted))) return;
       }

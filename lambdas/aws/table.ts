@@ -54,8 +54,8 @@ export function tableApi(config: ClientConfig, TableName: string) {
 
     all: <Item>(pk: string) => collect(pages(partition(pk)), (page) => page.Items as Item[] | undefined),
 
-    async last<Item>(pk: string): Promise<Item | undefined> {
-      for await (const { Items = [] } of pages({ ...partition(pk), ScanIndexForward: false, Limit: 1 })) {
+    async end<Item>(pk: string, which: 'first' | 'last'): Promise<Item | undefined> {
+      for await (const { Items = [] } of pages({ ...partition(pk), ScanIndexForward: which === 'first', Limit: 1 })) {
         if (Items[0]) return Items[0] as Item;
       }
       return undefined;

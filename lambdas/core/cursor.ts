@@ -1,10 +1,14 @@
 import { statusOfStep, type DrainRecord, type Outcome, type Result } from './record';
-import { heartbeatDueAt, lastCallAt, wakeTimeoutSeconds, workUntil } from './schedule';
+import { giveUpAt, heartbeatDueAt, lastCallAt, wakeTimeoutSeconds, workUntil } from './schedule';
 import { isClean, stepAfterVerdict } from './verdict';
 
 export type Next =
   | 'Claim'
   | 'DeregisterTargets'
+  | 'TakeTurn'
+  | 'WaitForTurn'
+  | 'EmptyNode'
+  | 'WaitForNode'
   | 'RunDrain'
   | 'ReleaseStorage'
   | 'AttachStorage'
@@ -24,7 +28,7 @@ export interface Cursor {
   readonly instanceId: string;
   readonly number: number;
   readonly fence: number;
-  /** How long RunDrain may wait for its wake. */
+  /** How long the next step may sleep for its wake. */
   readonly waitSeconds: number;
   readonly pauseSeconds: number;
   /** Rounds in a row without progress. */
@@ -33,6 +37,8 @@ export interface Cursor {
   readonly deadline: string;
   /** Enough to keep the hook alive while DynamoDB cannot be read. */
   readonly lease: Lease;
+  /** When the step that wants to sleep began to look. */
+  readonly lookedAt?: number;
   /** The drain ended before its hook fired, and only the hook is left to complete. */
   readonly lateHook?: boolean;
   readonly outcome?: Outcome;
@@ -58,9 +64,20 @@ export function resumeAt(record: DrainRecord, now: number): Next {
   if (record.outcome) return (now < lastCallAt(record) && stepAfterVerdict(record)) || 'CompleteAction';
   // Nothing more is done to an instance whose action may be over: it may be in service again.
   if (record.refusedAt !== undefined) return 'RecordHeartbeat';
-  if (!launching) return record.settleUntil === undefined && now < workUntil(record) ? 'DeregisterTargets' : 'RunDrain';
+  if (!launching) return drainStep(record, now);
   if (!record.plan.volume || statusOfStep(record, 'AttachStorage') === 'ok') return 'RunLaunch';
   return now < workUntil(record) ? 'AttachStorage' : 'CompleteAction';
+}
+
+function drainStep(record: DrainRecord, now: number): Next {
+  const { plan, settleUntil } = record;
+  const isOpen = (step: string) => (statusOfStep(record, step) ?? 'waiting') === 'waiting';
+  if (now < workUntil(record)) {
+    if (settleUntil === undefined) return 'DeregisterTargets';
+    if (plan.maxConcurrent && isOpen('TakeTurn')) return 'TakeTurn';
+  }
+  if (!plan.cluster || !isOpen('EmptyNode')) return 'RunDrain';
+  return now < giveUpAt(record) ? 'EmptyNode' : 'CompleteAction';
 }
 
 /** RecordHeartbeat is also where a drain pauses after a failure, so that no retry loop can starve the hook. */

@@ -26,3 +26,8 @@ export const launchHookOf = (hook: string) => `${hook}-launch`;
 /** On a volume that was restored in another zone: the volume that it came from, and that one's last fencing number. */
 export const RESTORED_FROM_TAG = 'asg-drain:restored-from';
 export const FENCE_TAG = 'asg-drain:fence';
+
+export const TASK_EVENT = 'ECS Task State Change';
+
+/** The Kubernetes group as which the steps' role signs in. examples/kubernetes/rbac.yaml gives it its rights. */
+export const KUBERNETES_GROUP = 'asg-drain';

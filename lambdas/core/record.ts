@@ -20,7 +20,10 @@ export const planOf = (workload: Policy, document: string, launchDocument: strin
   classicLoadBalancers: workload.classicLoadBalancers,
   cloudMapServices: workload.cloudMapServices,
   versionTag: workload.versionTag,
+  onInstance: workload.onInstance,
   launch: workload.launch,
+  cluster: workload.cluster,
+  maxConcurrent: workload.maxConcurrent,
   rebalance: workload.rebalance,
   maintenance: workload.maintenance,
   breaker: workload.breaker,
@@ -116,6 +119,8 @@ export interface DrainRecord extends Partial<Verdict> {
   readonly startedAt: number;
   readonly deadlineAt: number;
   readonly heartbeats: number;
+  /** Those from before its turn, which `maxHeartbeats` does not count. */
+  readonly heartbeatsInQueue?: number;
   readonly lastHeartbeatAt: number;
   /** When Auto Scaling first said that our action is not open, if it has not said otherwise since. */
   readonly refusedAt?: number;
@@ -126,6 +131,16 @@ export interface DrainRecord extends Partial<Verdict> {
   readonly settleUntil?: number;
   readonly command?: SentCommand;
   readonly taskToken?: string;
+  /** When a wake last found no execution asleep. */
+  readonly newsAt?: number;
+
+  /** The instance's name in its cluster. */
+  readonly node?: string;
+  readonly cordonedAt?: number;
+  /** What was still at work in the cluster when time was up. */
+  readonly cutShort?: string;
+  /** The cluster's own drain tool holds the instance too, and ABANDON would cut it off. */
+  readonly sharesHook?: boolean;
 
   readonly steps: readonly StepResult[];
   readonly samples: readonly Sample[];

@@ -1,6 +1,6 @@
 /** When things are due in a drain. Pure: the time is always passed in. */
 import type { Order } from './protocol';
-import type { DrainRecord } from './record';
+import { statusOfStep, type DrainRecord } from './record';
 
 const FIRST_SLICE_MS = 60_000;
 const LONGEST_SLICE_MS = 15 * 60_000;
@@ -26,6 +26,10 @@ export const lastCallAt = (record: DrainRecord) => record.deadlineAt - record.pl
 
 export const hookExpiresAt = (record: DrainRecord) => record.lastHeartbeatAt + hookTimeoutMs(record);
 
+/** The last moment at which a whole drain still fits into the time for which Auto Scaling holds an instance. */
+export const mustLeaveQueueAt = (record: DrainRecord) =>
+  record.startedAt + Math.min(47 * 3_600_000, 98 * hookTimeoutMs(record)) - record.plan.deadlineSeconds * 1000;
+
 /** Even a heartbeat that could not be recorded has run out by now. */
 export const hasLapsed = (record: DrainRecord, now: number) =>
   now > Math.max(record.deadlineAt, record.lastHeartbeatAt) + 2 * hookTimeoutMs(record);
@@ -33,7 +37,11 @@ export const hasLapsed = (record: DrainRecord, now: number) =>
 /** An instance that has its verdict and is still here is being held, and `maxHeartbeats` must not end that. */
 export function heartbeatDueAt(record: DrainRecord): number {
   if (record.refusedAt !== undefined) return record.refusedAt + REFUSAL_GAP_MS;
-  const allowed = record.heartbeats < record.plan.maxHeartbeats || record.outcome !== undefined;
+  const counted = record.heartbeats - (record.heartbeatsInQueue ?? 0);
+  const allowed =
+    counted < record.plan.maxHeartbeats ||
+    record.outcome !== undefined ||
+    statusOfStep(record, 'TakeTurn') === 'waiting';
   return allowed ? record.lastHeartbeatAt + hookTimeoutMs(record) / 2 : Infinity;
 }
 

@@ -30,6 +30,7 @@ function firstBadStep(record: DrainRecord): Verdict | undefined {
 
 /** The steps that must be `ok`. Those of a workload's later services, such as Stop_2, count as the first one's do. */
 function proofs({ mode, plan, steps }: DrainRecord): string[] {
+  if (plan.cluster && mode !== 'launch') return ['EmptyNode'];
   const stopped = ['WaitForIdle', 'Stop', ...(plan.volume ? ['Unmount'] : [])];
   const kinds = { stop: stopped, keep: stopped, watch: ['WaitForIdle'], launch: ['WaitForReady'] }[mode];
   return [...kinds, ...steps.map(({ name }) => name).filter((name) => kinds.includes(name.replace(/_\d+$/, '')))];
@@ -59,10 +60,10 @@ export function stepAfterVerdict(record: DrainRecord): 'ReleaseStorage' | 'Regis
   return applies && statusOfStep(record, step) !== 'ok' ? step : undefined;
 }
 
-/** A verdict is clean only if what follows it has worked too. Without any, the launch never got its volume. */
+/** A verdict is clean only if what follows it has worked too. Without any, time ran out in a step of the coordinator's. */
 export function finalVerdict(record: DrainRecord): Verdict {
   const { outcome, cause } = record;
-  if (!outcome) return unfinished(record, 'AttachStorage');
+  if (!outcome) return unfinished(record, record.mode === 'launch' ? 'AttachStorage' : 'EmptyNode');
   const step = stepAfterVerdict(record);
   return step && isClean(record) ? unfinished(record, step) : { outcome, cause };
 }
@@ -77,8 +78,8 @@ export function verdictOfSilence(record: DrainRecord): Verdict {
 }
 
 /** An instance that returns gets its second chance at its launch, and nothing can keep one that Spot takes back. */
-function isFault({ outcome, mode, released, returns, reason }: DrainRecord): boolean {
-  const exempt = mode === 'watch' || released || reason === 'spot' || (returns && mode === 'stop');
+function isFault({ outcome, mode, released, returns, reason, sharesHook }: DrainRecord): boolean {
+  const exempt = mode === 'watch' || released || sharesHook || reason === 'spot' || (returns && mode === 'stop');
   return (outcome === 'deadline' || outcome === 'failed') && !exempt;
 }
 

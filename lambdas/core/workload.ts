@@ -48,6 +48,8 @@ export interface Terms {
   readonly defaultResult: DefaultResult;
   readonly heartbeatTimeoutSeconds: number;
   readonly maxHeartbeats: number;
+  /** Whether anything runs on the instance. Only a cluster's instances can do without. */
+  readonly onInstance: boolean;
 }
 
 export interface LaunchPolicy extends Terms {
@@ -57,10 +59,22 @@ export interface LaunchPolicy extends Terms {
   readonly port?: number;
 }
 
+export interface ClusterPolicy {
+  readonly kind: 'ecs' | 'eks';
+  readonly name: string;
+  /** How long tasks or pods get to stop when the time for work is up. It is part of `finishSeconds`. */
+  readonly stopSeconds: number;
+  /** False where the user maps our role to Kubernetes, as a cluster that uses aws-auth alone needs. */
+  readonly accessEntry?: boolean;
+}
+
 /** What the Lambdas know of a workload. It holds no command. */
 export interface Policy extends Terms {
   readonly name: string;
   readonly launch: LaunchPolicy;
+  readonly cluster?: ClusterPolicy;
+  /** How many of its instances are emptied at a time. */
+  readonly maxConcurrent?: number;
   readonly rebalance: 'ignore' | 'replace';
   readonly maintenance: 'ignore' | 'replace';
   /** What to stop after this many unclean drains in a row. */

@@ -70,7 +70,9 @@ async function savePlans({ registry }: Context, plans: readonly Plan[]) {
 }
 
 /** Those that have permissions of their own, which CloudFormation deletes once this resource has answered. */
-const featuresOf = ({ volume, cloudMapServices }: Plan) => [
+const featuresOf = ({ volume, cloudMapServices, cluster, maxConcurrent }: Plan) => [
+  ...(cluster ? [`${cluster.kind} ${cluster.name}`] : []),
+  ...(maxConcurrent ? ['maxConcurrent'] : []),
   ...(volume ? ['volume'] : []),
   ...cloudMapServices.slice(0, 1).map(() => 'Cloud Map'),
 ];

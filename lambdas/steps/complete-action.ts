@@ -10,6 +10,7 @@ import type { Drain } from './drain';
 import { countTowardsBreaker } from './breaker';
 import { examine } from './silence';
 import { askForReplacement } from './spot';
+import { endTurn } from './take-turn';
 
 const STEP = 'CompleteAction';
 
@@ -25,6 +26,7 @@ export async function completeAction(context: Context, drain: Drain, { input }: 
   // After the last write, so that a hook which came meanwhile is seen either here or by its own event.
   if (drain.record.hookAhead) await completeLateHook(context, drain.record);
   if (input.Payload.lateHook) return drain.onward();
+  await endTurn(context, drain.record);
   await context.bus.publish(noticesOfEnd(drain.record));
   await countTowardsBreaker(context, drain);
   return drain.onward();

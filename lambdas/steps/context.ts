@@ -15,10 +15,14 @@ import { registryApi } from '../aws/registry';
 import { tableApi } from '../aws/table';
 import { taggingApi } from '../aws/tagging';
 import { targetGroupsApi } from '../aws/target-groups';
+import { nodesApi } from '../aws/nodes';
+import { turnsApi } from '../aws/turns';
+import { clustersOf } from '../clusters';
 import type { Cursor } from '../core/cursor';
 import { setting, type Runtime } from '../runtime';
 
-export function createContext({ env, clientConfig, logger, metrics }: Runtime) {
+export function createContext(runtime: Runtime) {
+  const { env, clientConfig, logger, metrics } = runtime;
   const hook = setting(env, 'HOOK_NAME');
   const table = tableApi(clientConfig, setting(env, 'TABLE_NAME'));
   const groups = groupsApi(clientConfig);
@@ -39,6 +43,9 @@ export function createContext({ env, clientConfig, logger, metrics }: Runtime) {
     targetGroups: targetGroupsApi(clientConfig),
     classic: classicApi(clientConfig),
     tagging: taggingApi(clientConfig),
+    turns: turnsApi(table),
+    nodes: nodesApi(table),
+    cluster: clustersOf(runtime),
     bus: busApi(clientConfig),
     cloudMap: onFirstUse(async () => (await import('../aws/cloud-map.js')).cloudMapApi(clientConfig)),
     commands: commandsApi(clientConfig),

@@ -6,6 +6,7 @@ import { type DrainRecord, type Plan } from '../core/record';
 import { gone } from '../core/verdict';
 import type { Context, Task } from './context';
 import type { Drain } from './drain';
+import { cordon } from './empty-node';
 import { askForReplacement } from './spot';
 
 const STEP = 'DeregisterTargets';
@@ -21,7 +22,15 @@ export async function deregisterTargets(context: Context, drain: Drain, { input 
     context.instances.describe(drain.record.instanceId),
     askForReplacement(context, drain),
   ]);
-  const found = await findRegistrations(context, drain, instance);
+  // A failure here is EmptyNode's to retry, and must not keep the load balancers open.
+  if (plan.cluster && mode !== 'watch')
+    await drain.attempt(cordon(context, drain, await context.cluster(plan.cluster), instance));
+  // A node's other addresses are those of its pods and tasks, which their scheduler deregisters in its own time.
+  const found = await findRegistrations(
+    context,
+    drain,
+    plan.cluster ? { ...instance, addresses: instance.addresses.slice(0, 1) } : instance,
+  );
   // Nothing would register a watched instance again, so it keeps its registrations.
   const registrations = mode === 'watch' ? found.registrations.filter(({ listed }) => !listed) : found.registrations;
   const waits = await Promise.all(registrations.map((registration) => settleSeconds(drain, registration, plan)));

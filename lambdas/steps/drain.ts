@@ -3,7 +3,7 @@ import { cursorFor, nextStep, type Cursor } from '../core/cursor';
 import { isPastHooks, isRetained } from '../core/lifecycle';
 import { closed, correlationId, withProblems, withSteps } from '../core/record';
 import type { Cause, Change, DrainRecord, Result, Verdict } from '../core/record';
-import { REFUSAL_GAP_MS, patience } from '../core/schedule';
+import { REFUSAL_GAP_MS, heartbeatDueAt, patience, secondsUntil } from '../core/schedule';
 import { isClean } from '../core/verdict';
 import { emit } from '../runtime';
 import type { Context } from './context';
@@ -131,6 +131,18 @@ export class Drain {
     await this.reach('waiting', startedAt, change, what);
     const since = this.record.steps.find(({ name }) => name === this.step)?.startedAt ?? startedAt;
     return this.onward(patience(since, Date.now()));
+  }
+
+  /** Has the execution sleep until there is news, for `seconds` at most. A heartbeat that is due comes first. */
+  sleep(state: 'WaitForTurn' | 'WaitForNode', seconds: number, lookedAt: number): Cursor {
+    const now = Date.now();
+    const untilHeartbeat = secondsUntil(heartbeatDueAt(this.record), now);
+    if (untilHeartbeat === 0) return this.onward();
+    return {
+      ...cursorFor(this.record, state, 0, now),
+      waitSeconds: Math.max(1, Math.floor(Math.min(seconds, untilHeartbeat))),
+      lookedAt,
+    };
   }
 
   async conclude(verdict: Verdict): Promise<Cursor> {

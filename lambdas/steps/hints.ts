@@ -1,4 +1,5 @@
 /** Events that start nothing. A wrong one costs a look, or at worst puts a wrong reason in a record. */
+import type { Wake } from '../aws/executions';
 import { reasonIn } from '../core/reason';
 import { isInstanceId } from '../core/signal';
 import type { Context } from './context';
@@ -7,8 +8,15 @@ export interface Hint {
   readonly detail?: Readonly<Record<string, unknown>>;
 }
 
-export async function hear({ records, executions, logger }: Context, { detail }: Hint): Promise<void> {
-  const { 'instance-id': id, 'command-id': commandId, EC2InstanceId: leaver, Cause: cause } = detail ?? {};
+export async function hear(context: Context, { detail }: Hint): Promise<void> {
+  const { records, logger } = context;
+  const {
+    'instance-id': id,
+    'command-id': commandId,
+    EC2InstanceId: leaver,
+    Cause: cause,
+    containerInstanceArn: node,
+  } = detail ?? {};
   if (isInstanceId(leaver) && typeof cause === 'string') {
     // Auto Scaling has finished taking the instance away, and says why.
     const activity = cause.slice(0, 1000);
@@ -17,9 +25,25 @@ export async function hear({ records, executions, logger }: Context, { detail }:
     );
   } else if (isInstanceId(id)) {
     // A command has ended, or EC2 has stopped the instance.
-    const token = (await records.latest(id))?.taskToken;
-    if (token) await executions.wake(token, typeof commandId === 'string' ? { commandId } : {});
+    await rouse(context, id, typeof commandId === 'string' ? { commandId } : {});
+  } else if (typeof node === 'string' && node) {
+    const instanceId = await context.nodes.instanceOf(node);
+    if (instanceId) await rouse(context, instanceId);
   } else {
     logger.warn('Ignored', { step: 'Wake', reason: 'the event names no instance' });
   }
+}
+
+/** Wakes the execution that sleeps on the instance. If it is between a look and its sleep, leaves word for it. */
+export async function rouse({ records, executions }: Context, instanceId: string, wake: Wake = {}): Promise<void> {
+  const record = await records.latest(instanceId);
+  if (record?.status !== 'open' || (record.taskToken && (await executions.wake(record.taskToken, wake)))) return;
+  // A command's end needs no word: RunDrain stores its token before the command can end.
+  if (wake.commandId) return;
+  let token: string | undefined;
+  await records.annotate(instanceId, (current) => {
+    token = current.taskToken;
+    return current.status === 'open' ? { newsAt: Date.now() } : undefined;
+  });
+  if (token && token !== record.taskToken) await executions.wake(token, wake);
 }

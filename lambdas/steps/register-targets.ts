@@ -13,6 +13,14 @@ export async function registerTargets(context: Context, drain: Drain): Promise<C
   const instance = await context.instances.describe(record.instanceId);
   if (DEAD_STATES.includes(instance.state))
     return drain.conclude(gone('RegisterTargets', `the instance is ${instance.state}`));
+  if (record.plan.cluster) {
+    const cluster = await context.cluster(record.plan.cluster);
+    const node = await cluster.find(instance);
+    const obstacle = node
+      ? await cluster.admit(node, !!record.returns)
+      : `the instance has not joined ${record.plan.cluster.name}`;
+    if (obstacle) return drain.waitFor(obstacle, startedAt);
+  }
   const places = await placesFor(context, record);
   // So that a drain after a crash here knows that traffic may have come.
   if (places.length > 0 && !statusOfStep(record, 'RegisterTargets')) await drain.reach('waiting', startedAt);

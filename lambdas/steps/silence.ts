@@ -11,10 +11,10 @@ const REGISTRATION_MS = 3 * 60_000;
 
 /** Looks at an instance that is not answering. A dead one is never waited for or retained. */
 export async function examine({ instances, commands }: Context, drain: Drain, step: string) {
-  const { instanceId } = drain.record;
+  const { instanceId, plan } = drain.record;
   const [instance, agent] = await Promise.all([
     drain.attempt(instances.describe(instanceId)),
-    drain.attempt(commands.agent(instanceId)),
+    plan.onInstance ? drain.attempt(commands.agent(instanceId)) : undefined,
   ]);
   let death: Verdict | undefined;
   if (instance && DEAD_STATES.includes(instance.state)) {

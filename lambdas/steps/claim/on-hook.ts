@@ -86,7 +86,9 @@ function launch(plan: Plan, state: string, previous?: DrainRecord): Opening {
   if (previous?.reason === 'spot')
     return { ...opening, reason: 'spot', ...gone('Claim', 'Spot takes the instance back') };
   if (isWarm(state)) return { ...opening, ...skipped('Claim', 'the instance is only being warmed') };
-  return plan.launch.always || returns ? opening : { ...opening, ...skipped('Claim', 'there is no drain to undo') };
+  if (!plan.launch.always && !returns) return { ...opening, ...skipped('Claim', 'there is no drain to undo') };
+  // With nothing to run on the instance, all that can keep it from being ready is RegisterTargets.
+  return plan.launch.onInstance ? opening : { ...opening, outcome: 'ready' };
 }
 
 async function drain(
@@ -107,6 +109,8 @@ async function drain(
         if (!isDenied(error)) throw error;
       },
     );
+    if (!hooked && plan.cluster)
+      return { plan, mode: 'watch', returns: true, ...skipped('Claim', 'no launch hook could undo a drain') };
     return hooked ? { plan, mode: 'stop', returns: true } : { plan, mode: 'watch', returns: true };
   }
   if (previous && isRelease(previous)) return { plan, mode: 'stop', ...releasing(plan, previous, now) };

@@ -1,0 +1,61 @@
+import { Duration } from 'aws-cdk-lib';
+import { CfnAccessEntry } from 'aws-cdk-lib/aws-eks';
+import { Rule } from 'aws-cdk-lib/aws-events';
+import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
+import { Construct } from 'constructs';
+import { KUBERNETES_GROUP, TASK_EVENT } from '../lambdas/core/names';
+import type { ClusterPolicy, Workload } from '../lambdas/core/workload';
+import type { BundledFunction } from './function';
+import { allow, arnOf, unscopable } from './permissions/allowance';
+
+/** Each cluster once, by a construct id. */
+export const clustersIn = (workloads: readonly Workload[]) =>
+  new Map(workloads.flatMap(({ cluster }) => (cluster ? [[`${cluster.kind} ${cluster.name}`, cluster] as const] : [])));
+
+/** All that the steps need for one cluster. A stack without clusters has none of it. */
+export class ClusterAccess extends Construct {
+  constructor(scope: Construct, id: string, { cluster, steps }: { cluster: ClusterPolicy; steps: BundledFunction }) {
+    super(scope, id);
+    this[cluster.kind](cluster, arnOf(this, cluster.kind, `cluster/${cluster.name}`), steps);
+  }
+
+  private ecs({ name }: ClusterPolicy, clusterArn: string, steps: BundledFunction) {
+    const parts = ['container-instance', 'service', 'task'].map((type) => arnOf(this, 'ecs', `${type}/${name}/*`));
+    const actions = [
+      'DescribeContainerInstances',
+      'DescribeServices',
+      'DescribeTasks',
+      'ListTasks',
+      'StopTask',
+      'UpdateContainerInstancesState',
+    ];
+    allow(this, 'Permissions', steps.role, [
+      { actions: ['ecs:ListContainerInstances'], on: [clusterArn] },
+      {
+        actions: actions.map((action) => `ecs:${action}`),
+        on: parts,
+        because: "The instances, services and tasks of the workload's cluster.",
+      },
+      unscopable('autoscaling:DescribeLifecycleHooks'),
+    ]);
+    new Rule(this, 'TaskStopped', {
+      description: 'Wakes a drain when a task on its instance has stopped',
+      eventPattern: {
+        source: ['aws.ecs'],
+        detailType: [TASK_EVENT],
+        detail: { clusterArn: [clusterArn], lastStatus: ['STOPPED'], containerInstanceArn: [{ exists: true }] },
+      },
+      targets: [new LambdaFunction(steps.function, { maxEventAge: Duration.minutes(5) })],
+    });
+  }
+
+  private eks({ name, accessEntry }: ClusterPolicy, clusterArn: string, steps: BundledFunction) {
+    allow(this, 'Permissions', steps.role, [{ actions: ['eks:DescribeCluster'], on: [clusterArn] }]);
+    if (accessEntry === false) return;
+    new CfnAccessEntry(this, 'AccessEntry', {
+      clusterName: name,
+      principalArn: steps.role.roleArn,
+      kubernetesGroups: [KUBERNETES_GROUP],
+    });
+  }
+}

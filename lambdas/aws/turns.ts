@@ -1,0 +1,39 @@
+import { correlationId, type DrainRecord } from '../core/record';
+import type { Table } from './table';
+
+/** One of a workload's `maxConcurrent` places, or a ticket in the queue for them. */
+export interface Holder {
+  readonly sk: string;
+  readonly drain: string;
+  readonly instanceId: string;
+  readonly number: number;
+}
+
+const places = (record: DrainRecord) => `places ${record.plan.name}`;
+const queue = (record: DrainRecord) => `queue ${record.plan.name}`;
+const holder = (record: DrainRecord) => ({
+  drain: correlationId(record),
+  instanceId: record.instanceId,
+  number: record.number,
+});
+const ticket = (record: DrainRecord) => ({ pk: queue(record), sk: `${record.startedAt} ${correlationId(record)}` });
+const heldBy = (drain: string) => ({
+  ConditionExpression: 'drain = :drain',
+  ExpressionAttributeValues: { ':drain': drain },
+});
+
+export function turnsApi(table: Table) {
+  return {
+    places: (record: DrainRecord) => table.all<Holder>(places(record)),
+
+    /** False if another drain was quicker. */
+    take: (record: DrainRecord, place: string) =>
+      table.put({ pk: places(record), sk: place }, holder(record), { ConditionExpression: 'attribute_not_exists(pk)' }),
+
+    vacate: (record: DrainRecord, { sk, drain }: Holder) => table.delete({ pk: places(record), sk }, heldBy(drain)),
+
+    enqueue: (record: DrainRecord) => table.put(ticket(record), holder(record)),
+    dequeue: (record: DrainRecord, sk = ticket(record).sk) => table.delete({ pk: queue(record), sk }),
+    firstInQueue: (record: DrainRecord) => table.end<Holder>(queue(record), 'first'),
+  };
+}

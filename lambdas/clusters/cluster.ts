@@ -1,0 +1,40 @@
+import type { Ec2Instance } from '../aws/instances';
+
+export interface Terms {
+  readonly instanceId: string;
+  /** When emptying began. */
+  readonly since: number;
+  /** What can leave by itself is waited for until then, and asked to stop after. */
+  readonly workUntil: number;
+  readonly stopBy: number;
+  /** Nothing is stopped when time is up: the instance will be kept, or another tool goes on waiting. */
+  readonly leaveRunning: boolean;
+}
+
+export interface Progress {
+  /** Tasks, pods and volumes that are still there. */
+  readonly remaining: number;
+  /** Those of them that have been asked to stop. */
+  readonly stopping: number;
+  /** What is being waited for, and why it does not leave. */
+  readonly blocked?: string;
+  /** Something did not end by itself, or not cleanly. */
+  readonly cutShort?: string;
+  readonly killed?: string;
+}
+
+/** A scheduler that places work on instances. Every call may be repeated. */
+export interface Cluster {
+  /** The instance's name in the cluster, if it has joined. */
+  find(instance: Ec2Instance): Promise<string | undefined>;
+  /** Keeps new work away, without moving any. */
+  cordon?(node: string): Promise<void>;
+  /** Moves work off as far as it can now. A cluster that sends no events may watch for a while before it answers. */
+  empty(node: string, terms: Terms): Promise<Progress>;
+  /** Whether events about the node wake the drain. */
+  readonly sendsEvents: boolean;
+  /** The hook of the cluster's own drain tool. */
+  readonly managedHook?: string;
+  /** Undoes a drain if `returning`. Says what keeps the node from taking work, if anything does. */
+  admit(node: string, returning: boolean): Promise<string | undefined>;
+}

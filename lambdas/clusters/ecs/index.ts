@@ -1,0 +1,83 @@
+import type { Service, Task } from '@aws-sdk/client-ecs';
+import type { Runtime } from '../../runtime';
+import type { Cluster } from '../cluster';
+import { ecsApi } from './api';
+
+const OUT_OF_TIME = 'asg-drain: the instance is leaving, and its time is up';
+const DAEMONS_LAST = 'asg-drain: the instance is leaving, and only daemons are left';
+const SIGKILL_EXIT = 137;
+
+const serviceOf = ({ group = '' }: Task) => (group.startsWith('service:') ? group.slice('service:'.length) : undefined);
+const nameOf = (task: Task) => `task ${task.taskArn?.split('/').at(-1)} (${task.group})`;
+
+export function ecsCluster({ clientConfig }: Runtime, name: string): Cluster {
+  const api = ecsApi(clientConfig, name);
+  return {
+    sendsEvents: true,
+    managedHook: 'ecs-managed-draining-termination-hook',
+
+    // ECS has no cordon: DRAINING keeps new tasks away, but also starts to move the others.
+    find: ({ instanceId }) => api.find(instanceId),
+
+    async empty(node, { since, workUntil, leaveRunning }) {
+      const { status, runningTasksCount = 0, pendingTasksCount = 0 } = await api.describe(node);
+      if (status === 'ACTIVE') await api.setStatus(node, 'DRAINING');
+      if (status === 'REGISTERING')
+        return { remaining: 1, stopping: 0, blocked: 'the container instance is still registering' };
+
+      const all = await api.tasks(node);
+      const tasks = all.filter(({ lastStatus }) => lastStatus !== 'STOPPED');
+      const staying = tasks.filter(({ desiredStatus }) => desiredStatus !== 'STOPPED');
+      const services = await api.services([
+        ...new Set(staying.length > 0 ? tasks.flatMap((task) => serviceOf(task) ?? []) : []),
+      ]);
+      const isDaemon = (task: Task) =>
+        services.some(
+          ({ serviceName, schedulingStrategy }) => serviceName === serviceOf(task) && schedulingStrategy === 'DAEMON',
+        );
+      const blockers = staying.filter((task) => !isDaemon(task));
+
+      const timeIsUp = Date.now() >= workUntil;
+      const onlyDaemons = tasks.every(isDaemon);
+      const toStop = onlyDaemons ? staying : timeIsUp && !leaveRunning ? blockers : [];
+      await Promise.all(toStop.map((task) => api.stop(task, onlyDaemons ? DAEMONS_LAST : OUT_OF_TIME)));
+
+      const blocked =
+        [...new Set(blockers.map((task) => explain(task, services, since)))].slice(0, 3).join('; ') || undefined;
+      const killed = all.find(
+        ({ stoppedAt, containers = [] }) =>
+          Number(stoppedAt) >= since && containers.some(({ exitCode }) => exitCode === SIGKILL_EXIT),
+      );
+      return {
+        // The counts can know of a task that the lists do not show yet.
+        remaining: Math.max(tasks.length, all.length === 0 ? runningTasksCount + pendingTasksCount : 0),
+        stopping: tasks.length - staying.length + toStop.length,
+        blocked,
+        cutShort: timeIsUp ? blocked : undefined,
+        killed: killed && `${nameOf(killed)} was killed`,
+      };
+    },
+
+    async admit(node, returning) {
+      const { status, agentConnected } = await api.describe(node);
+      if (status === 'DRAINING' && returning) await api.setStatus(node, 'ACTIVE');
+      else if (status !== 'ACTIVE') return `the container instance is ${status}`;
+      return agentConnected ? undefined : 'the ECS agent is not connected';
+    },
+  };
+}
+
+function explain(task: Task, services: Service[], since: number): string {
+  const service = services.find(({ serviceName }) => serviceName === serviceOf(task));
+  if (!service) return `the standalone ${nameOf(task)} still runs`;
+  const { minimumHealthyPercent = 100, maximumPercent = 200 } = service.deploymentConfiguration ?? {};
+  // Newest first. ECS repeats a complaint only now and then, so one from just before the drain counts too.
+  const complaint = service.events?.find(
+    ({ message = '', createdAt }) => /unable to/.test(message) && Number(createdAt) > since - 600_000,
+  );
+  const frozen = minimumHealthyPercent >= 100 && maximumPercent <= 100;
+  const why = frozen
+    ? 'its minimum and maximum percent are both 100, so it can neither stop a task nor start one'
+    : (complaint?.message ?? 'its replacement task is not healthy yet');
+  return `service ${service.serviceName}: ${why}`;
+}

@@ -1,0 +1,124 @@
+/** The few Kubernetes calls that a drain needs, signed in with the function's role. */
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { DescribeClusterCommand, EKSClient } from '@aws-sdk/client-eks';
+import { SignatureV4 } from '@smithy/signature-v4';
+import { lazyClient } from '../../aws/client';
+import type { Runtime } from '../../runtime';
+
+export class KubernetesError extends Error {
+  constructor(
+    readonly status: number,
+    call: string,
+    readonly answer: { message?: string; details?: { causes?: { message?: string }[] } },
+  ) {
+    super(`Kubernetes answered ${status} to ${call}: ${answer.message}`);
+    this.name = status === 401 || status === 403 ? 'Unauthorized' : 'KubernetesError';
+  }
+}
+
+interface List<Item> {
+  readonly items: Item[];
+  readonly metadata: { readonly resourceVersion: string; readonly continue?: string };
+}
+
+const CALL_MS = 5000;
+
+export function kubernetesApi({ clientConfig, tls }: Runtime, name: string) {
+  const eks = lazyClient(EKSClient, 'eks', clientConfig);
+  let server: { endpoint: string; ca: string } | undefined;
+
+  /** A presigned GetCallerIdentity, which the cluster passes on to STS. */
+  async function token(): Promise<string> {
+    const { credentials, sha256, region: regionOf } = eks().config;
+    const region = await regionOf();
+    const hostname = `sts.${region}.amazonaws.com${region.startsWith('cn-') ? '.cn' : ''}`;
+    const query = { Action: 'GetCallerIdentity', Version: '2011-06-15' };
+    const request = {
+      method: 'GET',
+      protocol: 'https:',
+      hostname,
+      path: '/',
+      query,
+      headers: { host: hostname, 'x-k8s-aws-id': name },
+    };
+    const signed = await new SignatureV4({ credentials, region, sha256, service: 'sts' }).presign(request, {
+      expiresIn: 60,
+    });
+    const url = `https://${hostname}/?${new URLSearchParams(signed.query as Record<string, string>).toString()}`;
+    return `k8s-aws-v1.${Buffer.from(url).toString('base64url')}`;
+  }
+
+  async function open(method: string, path: string, body?: object, limitMs = CALL_MS) {
+    if (!server) {
+      const { cluster } = await eks().send(new DescribeClusterCommand({ name }));
+      server = {
+        endpoint: cluster?.endpoint ?? '',
+        ca: Buffer.from(cluster?.certificateAuthority?.data ?? '', 'base64').toString(),
+      };
+    }
+    const headers = {
+      authorization: `Bearer ${await token()}`,
+      'content-type': `application/${method === 'PATCH' ? 'merge-patch+' : ''}json`,
+    };
+    const request = { url: server.endpoint + path, ca: server.ca, method, headers, body: body && JSON.stringify(body) };
+    const response = await tls({ ...request, signal: AbortSignal.timeout(limitMs) }).catch((error: Error) => {
+      // The cluster may have been made anew under its name.
+      server = undefined;
+      throw new Error(
+        `the API of ${name} cannot be reached (${error.message}); a private endpoint needs the stack's network set`,
+      );
+    });
+    if (response.status < 300) return response.body;
+    const answer = await text(response.body);
+    const status = answer.startsWith('{') ? (JSON.parse(answer) as KubernetesError['answer']) : { message: answer };
+    throw new KubernetesError(response.status, `${method} ${path.split('?')[0]}`, status);
+  }
+
+  const call = async <Answer>(method: string, path: string, body?: object) =>
+    JSON.parse(await text(await open(method, path, body))) as Answer;
+  const withQuery = (path: string, query: Record<string, string>) => `${path}?${new URLSearchParams(query).toString()}`;
+
+  return {
+    call,
+
+    get: <Item>(path: string) =>
+      call<Item>('GET', path).catch((error: unknown) => {
+        if ((error as KubernetesError).status !== 404) throw error;
+        return undefined;
+      }),
+
+    async list<Item>(path: string, query: Record<string, string>): Promise<{ items: Item[]; resourceVersion: string }> {
+      const items: Item[] = [];
+      let next: string | undefined;
+      for (;;) {
+        const page = await call<List<Item>>(
+          'GET',
+          withQuery(path, { ...query, limit: '250', ...(next && { continue: next }) }),
+        );
+        items.push(...page.items);
+        next = page.metadata.continue;
+        if (!next) return { items, resourceVersion: page.metadata.resourceVersion };
+      }
+    },
+
+    /** Returns at the first change that matters, or after `seconds`. */
+    async watch<Item>(
+      path: string,
+      query: Record<string, string>,
+      seconds: number,
+      matters: (type: string, item: Item) => boolean,
+    ) {
+      const watching = withQuery(path, { ...query, watch: 'true', timeoutSeconds: String(seconds) });
+      const input = Readable.from(await open('GET', watching, undefined, seconds * 1000 + CALL_MS));
+      for await (const line of createInterface({ input })) {
+        const { type, object } = JSON.parse(line) as { type: string; object: Item };
+        if (type === 'ERROR' || matters(type, object)) break;
+      }
+      input.on('error', () => undefined).destroy();
+    },
+  };
+}
+
+export type KubernetesApi = ReturnType<typeof kubernetesApi>;

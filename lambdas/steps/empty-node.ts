@@ -1,0 +1,100 @@
+import type { Ec2Instance } from '../aws/instances';
+import type { Cluster } from '../clusters/cluster';
+import type { Cursor } from '../core/cursor';
+import { DEAD_STATES } from '../core/lifecycle';
+import type { StepStatus } from '../core/protocol';
+import { withReport, withSteps } from '../core/record';
+import { clamp, patience, secondsUntil, workUntil } from '../core/schedule';
+import { gone, skipped, verdictOfFinished } from '../core/verdict';
+import { emit } from '../runtime';
+import type { Context } from './context';
+import type { Drain } from './drain';
+
+const STEP = 'EmptyNode';
+/** An instance that has only just booted may be about to join. */
+const JOIN_MS = 20_000;
+/** Work that was placed just before the node was closed may not be listed at once. */
+const LATE_PLACEMENT_MS = 2000;
+const BLOCKED_MS = 60_000;
+/** After this long, watching all the time would fill the execution's history. */
+const CLOSE_WATCH_MS = 10 * 60_000;
+
+/** Finds the instance in its cluster and keeps new work away from it. Undefined while it has not joined. */
+export async function cordon(context: Context, drain: Drain, cluster: Cluster, instance: Ec2Instance) {
+  const node = drain.record.node ?? (await cluster.find(instance));
+  if (!node || drain.record.node) return node;
+  await cluster.cordon?.(node);
+  if (cluster.sendsEvents) await context.nodes.remember(node, instance.instanceId);
+  await drain.save(() => ({ node, cordonedAt: Date.now() }));
+  return node;
+}
+
+/** Has the cluster's scheduler move the instance's work elsewhere. */
+export async function emptyNode(context: Context, drain: Drain): Promise<Cursor> {
+  const lookedAt = Date.now();
+  const { plan, instanceId, mode, settleUntil = Infinity } = drain.record;
+  const earlier = drain.record.steps.find(({ name }) => name === STEP);
+  const since = earlier?.startedAt ?? lookedAt;
+  const timeIsUp = lookedAt >= workUntil(drain.record);
+  const stopBy = workUntil(drain.record) + plan.cluster!.stopSeconds * 1000;
+  const cluster = await context.cluster(plan.cluster!);
+
+  // A look that an event has caused is answered from the cluster alone.
+  const quiet = !drain.record.node || lookedAt - (drain.record.samples.at(-1)?.[0] ?? lookedAt) > 10_000 || timeIsUp;
+  const instance = quiet ? await context.instances.describe(instanceId) : undefined;
+  if (instance && DEAD_STATES.includes(instance.state))
+    return drain.conclude(gone(STEP, `the instance is ${instance.state}`));
+  const node = drain.record.node ?? (await cordon(context, drain, cluster, instance!));
+  if (!node) {
+    if (lookedAt - since >= JOIN_MS || timeIsUp)
+      return drain.conclude(skipped(STEP, `the instance never joined ${plan.cluster!.name}`));
+    return drain.waitFor(`the instance has not joined ${plan.cluster!.name}`, lookedAt);
+  }
+  if (lookedAt < settleUntil && !timeIsUp)
+    return drain.sleep('WaitForNode', secondsUntil(Math.min(settleUntil, workUntil(drain.record)), lookedAt), lookedAt);
+
+  const sharesHook =
+    timeIsUp && !!cluster.managedHook && !!(await context.hooks.list(drain.record.group))?.has(cluster.managedHook);
+  const leaveRunning = mode === 'keep' || sharesHook;
+  const progress = await cluster.empty(node, {
+    instanceId,
+    since,
+    workUntil: workUntil(drain.record),
+    stopBy,
+    leaveRunning,
+  });
+  const now = Date.now();
+  const { remaining, stopping, blocked, killed } = progress;
+  const cutShort =
+    drain.record.cutShort ?? progress.cutShort ?? (lookedAt < settleUntil ? 'traffic could still arrive' : undefined);
+  const proved = remaining === 0 && lookedAt - (cluster.cordon ? drain.record.cordonedAt! : since) >= LATE_PLACEMENT_MS;
+  const over = proved || (timeIsUp && remaining > 0 && stopping === 0) || now >= stopBy;
+
+  const status: StepStatus = !over ? 'waiting' : (cutShort ?? !proved) ? 'expired' : killed ? 'failed' : 'ok';
+  const detail = (over ? cutShort : undefined) ?? blocked ?? (remaining > 0 ? `${remaining} still stopping` : killed);
+  const step = { name: STEP, status, startedAt: since, endedAt: over ? now : undefined, detail };
+  await drain.save((current) => {
+    const sampled = withReport(current, { steps: [], samples: [[now, remaining]], finished: false });
+    const record = {
+      ...current,
+      ...sampled,
+      ...withSteps(current, [step]),
+      cutShort,
+      ...(sharesHook && { sharesHook }),
+    };
+    const stays = status !== 'ok' && leaveRunning;
+    return { ...record, ...(over && (!plan.onInstance || stays) && verdictOfFinished(record)) };
+  });
+  drain.log('Active work', { samples: [[now, remaining]], blocked });
+  if (over) return drain.onward();
+
+  if (blocked && now - since > BLOCKED_MS) emit(context, { BlockedDrains: [1, 'Count'] }, { Workload: plan.name });
+  if (remaining > 0 && !cluster.sendsEvents)
+    return drain.onward(now - since > CLOSE_WATCH_MS ? patience(since, now) : 0);
+  const nextDue = remaining === 0 ? since + LATE_PLACEMENT_MS : timeIsUp ? stopBy : workUntil(drain.record);
+  return drain.sleep(
+    'WaitForNode',
+    Math.min(secondsUntil(nextDue, now), clamp((now - since) / 2000, 30, 900)),
+    lookedAt,
+  );
+}
