@@ -7,7 +7,7 @@ const config: Config = {
   testPathIgnorePatterns: ['<rootDir>/test/real/'],
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
   // A dynamic import names the compiled file.
-  moduleNameMapper: { '^(\\.\\./aws/[\\w-]+)\\.js$': '$1' },
+  moduleNameMapper: { '^(\\.\\./aws/cloud-map|\\./e[ck]s/index)\\.js$': '$1' },
   setupFiles: ['<rootDir>/test/support/offline.ts'],
   // Jest's sandbox makes each look-up of a global slow, and the virtual clock's tests are bound by those.
   sandboxInjectedGlobals: ['Object', 'Array', 'String', 'Number', 'JSON', 'Math'],

@@ -2,7 +2,7 @@ import { createDrainHandler } from '../lambdas/drain';
 import { createReconcilerHandler } from '../lambdas/reconciler';
 import { createRuntime, type Runtime } from '../lambdas/runtime';
 
-interface Services extends Pick<Runtime, 'clientConfig' | 'fetch'> {
+interface Services extends Pick<Runtime, 'clientConfig' | 'fetch' | 'tls'> {
   readonly log: (line: string) => void;
 }
 

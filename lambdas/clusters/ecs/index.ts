@@ -1,4 +1,5 @@
 import type { Service, Task } from '@aws-sdk/client-ecs';
+import { tolerate } from '../../aws/errors';
 import type { Runtime } from '../../runtime';
 import type { Cluster } from '../cluster';
 import { ecsApi } from './api';
@@ -21,7 +22,8 @@ export function ecsCluster({ clientConfig }: Runtime, name: string): Cluster {
 
     async empty(node, { since, workUntil, leaveRunning }) {
       const { status, runningTasksCount = 0, pendingTasksCount = 0 } = await api.describe(node);
-      if (status === 'ACTIVE') await api.setStatus(node, 'DRAINING');
+      // ECS refuses the change if its managed draining was quicker, or our read was stale.
+      if (status === 'ACTIVE') await api.setStatus(node, 'DRAINING').catch(tolerate('InvalidParameterException'));
       if (status === 'REGISTERING')
         return { remaining: 1, stopping: 0, blocked: 'the container instance is still registering' };
 

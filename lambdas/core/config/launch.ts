@@ -21,6 +21,7 @@ function policyOf({ launch, volume }: Settings, port?: number): LaunchPolicy {
   const heartbeats = planHeartbeats(deadlineSeconds, {});
   return withoutUndefined({
     always,
+    onInstance: true,
     port,
     ...heartbeats,
     ...(volume && {

@@ -79,6 +79,7 @@ export function resolveWorkload(
     ...resolveAgents(settings, (agent) => timeoutAt([agent])),
     ...heartbeats,
     budget,
+    onInstance: true,
     defaultResult: settings.defaultResult ?? (holdsState ? 'retain' : 'continue'),
     ...resolveLaunch(settings, first?.port),
     ...(volume && {
