@@ -1,4 +1,4 @@
-import { CustomResource, Duration, Names, RemovalPolicy, Stack } from 'aws-cdk-lib';
+import { CustomResource, Duration, Names, RemovalPolicy, Stack, Tags } from 'aws-cdk-lib';
 import { AttributeType, BillingMode, ProjectionType, Table } from 'aws-cdk-lib/aws-dynamodb';
 import { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
@@ -6,7 +6,7 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { DefinitionBody, StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { Construct } from 'constructs';
 import { parseWorkloads, type WorkloadProps } from '../lambdas/core/config';
-import { HOOK_PREFIX, STATUS_INDEX } from '../lambdas/core/names';
+import { COORDINATOR_TAG, HOOK_PREFIX, STATUS_INDEX } from '../lambdas/core/names';
 import { Alarms } from './alarms';
 import { ClusterAccess, clustersIn } from './clusters';
 import { DrainDocuments } from './documents';
@@ -76,6 +76,9 @@ export class DrainCoordinator extends Construct {
       logRetention,
     });
 
+    // The CLI finds a coordinator by these tags, in whatever stack it stands.
+    for (const part of [this.table, this.stateMachine, steps.logGroup]) Tags.of(part).add(COORDINATOR_TAG, hook);
+
     const parts = { hook, table: this.table, stateMachine: this.stateMachine, workloads };
     grantSteps(steps, parts);
     grantReconciler(reconciler, parts);
@@ -116,7 +119,7 @@ export class DrainCoordinator extends Construct {
       sortKey: { name: 'startedAt', type: AttributeType.NUMBER },
       // Only what seldom changes, so that most of a drain's writes leave the index alone.
       projectionType: ProjectionType.INCLUDE,
-      nonKeyAttributes: ['instanceId', 'number', 'group', 'owner', 'outcome', 'result', 'endedAt'],
+      nonKeyAttributes: ['instanceId', 'number', 'group', 'owner', 'mode', 'outcome', 'result', 'endedAt'],
     });
     return table;
   }

@@ -6,7 +6,7 @@ export const WORKLOAD_TAG = 'asg-drain:workload';
 /** On a group whose retention policy we turned on. IAM lets us change the policy only where it stands. */
 export const RESTORE_POLICY_TAG = 'asg-drain:restore-policy';
 
-/** On a drain document: the hook name of the coordinator that owns it. */
+/** On a coordinator's documents, table, workflow and log group: its hook's name. */
 export const COORDINATOR_TAG = 'asg-drain:coordinator';
 
 export const HOOK_PREFIX = 'asg-drain-';
