@@ -1,42 +1,78 @@
 import { Duration, Stack } from 'aws-cdk-lib';
-import { Alarm, Metric, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
+import { Alarm, ComparisonOperator, TreatMissingData, type AlarmProps } from 'aws-cdk-lib/aws-cloudwatch';
 import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Topic, type ITopic } from 'aws-cdk-lib/aws-sns';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import { METRICS_NAMESPACE } from '../lambdas/core/names';
+import { metricOf } from './metrics';
 
-const ALARMS = {
-  HeldInstances: 'An instance is to be retained, but its group has no retention policy. It is held meanwhile.',
-  RetainedInstances: 'A drain was not clean, and its instance is kept running until a person ends it.',
-  BlockedLaunches: 'A new instance waits for a volume that will not come free without a person.',
-  BreakerTrips: "A group's drains keep failing, so its refresh was stopped or its scale-in paused.",
-  StuckDrains: 'A drain keeps failing, and its restarts are used up. Its hook will expire.',
+const STUCK = 'an-instance-is-stuck';
+const RETAINED = 'an-instance-is-retained-or-held';
+const SILENT = 'the-reconciler-is-silent-or-events-are-lost';
+
+/** By metric: what any count of it means, and its runbook. */
+const COUNTED: Record<string, [meaning: string, runbook: string]> = {
+  StuckDrains: ['An instance waits on our hook, and its drain keeps failing or has passed its deadline.', STUCK],
+  DrainsNearDeadline: ['A drain has used three quarters of its time, and work remains.', STUCK],
+  UncleanDrains: ['A drain ran out of time or failed, so work may have been cut short.', STUCK],
+  RetainedInstances: ['A drain was not clean, and its instance is kept running until a person ends it.', RETAINED],
+  HeldInstances: [
+    'An instance is to be retained, but its group has no retention policy. It is held meanwhile.',
+    RETAINED,
+  ],
+  BlockedLaunches: ['A new instance waits for a volume that will not come free without a person.', RETAINED],
+  BreakerTrips: [
+    "A group's drains keep failing, so its refresh was stopped or its scale-in paused.",
+    'errors-during-a-refresh',
+  ],
 };
+
+interface AlarmsProps {
+  readonly hook: string;
+  readonly deadLetters: IQueue;
+  readonly topic?: ITopic;
+}
 
 /** Tells a person when one is needed. */
 export class Alarms extends Construct {
   readonly topic: ITopic;
 
-  constructor(scope: Construct, id: string, { hook, topic }: { hook: string; topic?: ITopic }) {
+  constructor(scope: Construct, id: string, { hook, deadLetters, topic }: AlarmsProps) {
     super(scope, id);
     this.topic = topic ?? this.createTopic();
-    for (const [metricName, alarmDescription] of Object.entries(ALARMS)) {
-      const dimensionsMap = { service: hook };
-      new Alarm(this, metricName, {
-        alarmDescription,
-        metric: new Metric({
-          namespace: METRICS_NAMESPACE,
-          metricName,
-          dimensionsMap,
-          statistic: 'Sum',
-          period: Duration.minutes(5),
-        }),
-        threshold: 1,
-        evaluationPeriods: 1,
-        treatMissingData: TreatMissingData.NOT_BREACHING,
-      }).addAlarmAction(new SnsAction(this.topic));
+    for (const [name, [meaning, runbook]] of Object.entries(COUNTED)) {
+      // A minute's period raises the alarm soon. Five of them keep it from flapping between two looks.
+      const metric = metricOf(hook, name, { period: Duration.minutes(1) });
+      this.add(name, meaning, runbook, { metric, evaluationPeriods: 5, datapointsToAlarm: 1 });
     }
+    this.add('DeadLetters', 'An event could not be delivered to the coordinator.', SILENT, {
+      metric: deadLetters.metricApproximateNumberOfMessagesVisible(),
+    });
+    this.add('ReconcileFailures', 'The reconciler has been failing to attach a group or restart a drain.', SILENT, {
+      metric: metricOf(hook, 'ReconcileFailures'),
+      evaluationPeriods: 3,
+    });
+    this.add(
+      'SilentReconciler',
+      'No sweep has ended for a quarter of an hour, so a lost event would go unnoticed.',
+      SILENT,
+      {
+        metric: metricOf(hook, 'Sweeps', { period: Duration.minutes(15) }),
+        comparisonOperator: ComparisonOperator.LESS_THAN_THRESHOLD,
+        treatMissingData: TreatMissingData.BREACHING,
+      },
+    );
+  }
+
+  private add(id: string, meaning: string, runbook: string, props: Pick<AlarmProps, 'metric'> & Partial<AlarmProps>) {
+    new Alarm(this, id, {
+      alarmDescription: `${meaning} Start with \`npx asg-drain status\`. Runbook: docs/runbooks.md#${runbook} in the asg-drain package.`,
+      threshold: 1,
+      evaluationPeriods: 1,
+      treatMissingData: TreatMissingData.NOT_BREACHING,
+      ...props,
+    }).addAlarmAction(new SnsAction(this.topic));
   }
 
   private createTopic(): ITopic {

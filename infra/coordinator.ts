@@ -1,4 +1,7 @@
 import { CustomResource, Duration, Names, RemovalPolicy, Stack, Tags } from 'aws-cdk-lib';
+import type { Dashboard, Metric } from 'aws-cdk-lib/aws-cloudwatch';
+import { Rule, type OnEventOptions } from 'aws-cdk-lib/aws-events';
+import type { Grant, IGrantable } from 'aws-cdk-lib/aws-iam';
 import { AttributeType, BillingMode, ProjectionType, Table } from 'aws-cdk-lib/aws-dynamodb';
 import { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
@@ -7,10 +10,13 @@ import { DefinitionBody, StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { Construct } from 'constructs';
 import { parseWorkloads, type WorkloadProps } from '../lambdas/core/config';
 import { COORDINATOR_TAG, HOOK_PREFIX, STATUS_INDEX } from '../lambdas/core/names';
+import { EVENT_SOURCE, NOTICE_TYPES } from '../lambdas/core/notices';
 import { Alarms } from './alarms';
 import { ClusterAccess, clustersIn } from './clusters';
 import { DrainDocuments } from './documents';
 import { BundledFunction } from './function';
+import { Insight } from './insight';
+import { metricOf, type DrainMetricOptions } from './metrics';
 import { acknowledge, acknowledgeWildcard } from './nag';
 import { grantReconciler, grantSteps } from './permissions';
 import { Triggers } from './triggers';
@@ -46,6 +52,7 @@ export class DrainCoordinator extends Construct {
   readonly deadLetters: IQueue;
   /** Subscribe to this to be told when a person is needed. */
   readonly alarmTopic: ITopic;
+  readonly dashboard: Dashboard;
 
   constructor(scope: Construct, id: string, props: DrainCoordinatorProps) {
     super(scope, id);
@@ -90,7 +97,6 @@ export class DrainCoordinator extends Construct {
     });
     this.deadLetters = triggers.deadLetters;
     for (const [id, cluster] of clustersIn(workloads)) new ClusterAccess(this, id, { cluster, steps });
-    this.alarmTopic = new Alarms(this, 'Alarms', { hook, topic: props.alarmTopic }).topic;
 
     const documents = new DrainDocuments(this, 'Documents', workloads, hook);
     const everything = [...this.node.children];
@@ -102,6 +108,60 @@ export class DrainCoordinator extends Construct {
     });
     // Created last, so no group gets a hook that nothing serves. Deleted first, so open drains can finish.
     attachment.node.addDependency(...everything);
+
+    const alarms = new Alarms(this, 'Alarms', { hook, deadLetters: this.deadLetters, topic: props.alarmTopic });
+    // Before the first sweep, and during a destroy, a silent reconciler is no news.
+    alarms.node.addDependency(attachment);
+    this.alarmTopic = alarms.topic;
+    this.dashboard = new Insight(this, 'Insight', { hook, logGroup: steps.logGroup }).dashboard;
+  }
+
+  /** Any metric that docs/records.md lists. */
+  metric(metricName: string, options?: DrainMetricOptions): Metric {
+    return metricOf(this.hookName, metricName, options);
+  }
+
+  /** In seconds; by default the mean. */
+  metricDrainDuration(options?: DrainMetricOptions): Metric {
+    return this.metric('DrainDuration', { statistic: 'Average', ...options });
+  }
+
+  /** Drains that ran out of time or failed. */
+  metricUncleanDrains(options?: DrainMetricOptions): Metric {
+    return this.metric('UncleanDrains', options);
+  }
+
+  /** Items of which an app could not say whether they were done. */
+  metricUnknownItems(options?: DrainMetricOptions): Metric {
+    return this.metric('UnknownItems', options);
+  }
+
+  /** Lets the grantee read drain records and executions. */
+  grantRead(grantee: IGrantable): Grant {
+    return this.table.grantReadData(grantee).combine(this.stateMachine.grantRead(grantee));
+  }
+
+  /** Lets the grantee start and redrive executions. Neither can harm an instance that is in service. */
+  grantReplay(grantee: IGrantable): Grant {
+    return this.stateMachine.grantStartExecution(grantee).combine(this.stateMachine.grantRedriveExecution(grantee));
+  }
+
+  onDrainStarted(id: string, options?: OnEventOptions): Rule {
+    return this.on(id, NOTICE_TYPES.started, options);
+  }
+
+  onDrainEnded(id: string, options?: OnEventOptions): Rule {
+    return this.on(id, NOTICE_TYPES.ended, options);
+  }
+
+  onUnknownItems(id: string, options?: OnEventOptions): Rule {
+    return this.on(id, NOTICE_TYPES.unknownItems, options);
+  }
+
+  private on(id: string, type: string, { target, ...options }: OnEventOptions = {}): Rule {
+    const rule = new Rule(this, id, { ...options, targets: target && [target] });
+    rule.addEventPattern({ source: [EVENT_SOURCE], detailType: [type], detail: { hook: [this.hookName] } });
+    return rule;
   }
 
   private createTable(removalPolicy: RemovalPolicy): Table {

@@ -5,7 +5,7 @@ import type { Table } from './table';
 type DrainKey = Pick<DrainRecord, 'instanceId' | 'number'>;
 
 /** The attributes that the status index holds. */
-export type DrainSummary = Pick<DrainRecord, 'instanceId' | 'number' | 'group' | 'owner'>;
+export type DrainSummary = Pick<DrainRecord, 'instanceId' | 'number' | 'group' | 'owner' | 'mode'>;
 
 /** Another execution has raised the fencing number. */
 export class TakenOver extends Error {

@@ -230,3 +230,9 @@ export function withProblems(record: DrainRecord, causes: readonly Cause[], now:
   }
   return { problems: problems.slice(-MAX_PROBLEMS) };
 }
+
+/** By how much active work rose after traffic should have ended. Rises between two samples can hide, so this is a floor. */
+export function lateWork({ samples, settleUntil = Infinity }: DrainRecord): number {
+  const counts = samples.flatMap(([at, count]) => (at >= settleUntil && count !== null ? count : []));
+  return counts.reduce((sum, count, index) => sum + Math.max(0, count - (counts[index - 1] ?? count)), 0);
+}

@@ -18,6 +18,12 @@ export const finishBy = ({ deadlineAt, plan: { budget } }: DrainRecord) =>
   deadlineAt - (budget.completeSeconds + (budget.releaseSeconds ?? 0)) * 1000;
 export const workUntil = (record: DrainRecord) => finishBy(record) - record.plan.budget.finishSeconds * 1000;
 
+/** From then on a person is warned, unless the drain is one that is meant to be short. */
+export const warnAt = (record: DrainRecord) =>
+  record.reason === 'spot' || record.released || record.mode === 'launch'
+    ? Infinity
+    : workUntil(record) - record.plan.budget.workSeconds * 250;
+
 /** Half of the last reserve is for the instance's answer to arrive, and half for completing the action. */
 export const giveUpAt = (record: DrainRecord) => finishBy(record) + record.plan.budget.completeSeconds * 500;
 
@@ -48,7 +54,9 @@ export function heartbeatDueAt(record: DrainRecord): number {
 /** Slices grow with the drain, so that a long one costs few calls and little execution history. */
 function sliceUntil(record: DrainRecord, now: number): number {
   const length = clamp(4 * (now - record.startedAt), FIRST_SLICE_MS, LONGEST_SLICE_MS);
-  return Math.round(Math.max(now, Math.min(now + length, heartbeatDueAt(record))));
+  return Math.round(
+    Math.max(now, Math.min(now + length, heartbeatDueAt(record), warnAt(record) > now ? warnAt(record) : Infinity)),
+  );
 }
 
 /** Whether the command last sent should still be waiting for work on the instance. */

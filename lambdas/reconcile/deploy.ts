@@ -3,6 +3,7 @@ import type { CloudFormationCustomResourceEvent } from 'aws-lambda';
 import pRetry from 'p-retry';
 import { describeError } from '../aws/errors';
 import { documentsOf, type Plan } from '../core/record';
+import { emit } from '../runtime';
 import type { Context } from './context';
 import { exclusively, reconcileAll, removeDocuments } from './groups';
 import { advanceReplacements } from './replace';
@@ -36,6 +37,8 @@ export async function deploy(
       });
       if (!ran) throw new Error('The reconciler is busy. Try again.');
     }, patiently);
+    // The alarm for a silent reconciler is created next, and would otherwise start out raised.
+    emit(context, { Sweeps: [1, 'Count'] });
   } catch (error) {
     reason = describeError(error);
     context.logger.error('Deploy step failed', { request: event.RequestType, problem: reason });

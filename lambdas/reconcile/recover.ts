@@ -16,6 +16,9 @@ export const MAX_RESTARTS = 10;
 
 export async function recoverDrains(context: Context, tagged: readonly Group[], { attachments }: Registry) {
   const open = await context.records.withStatus('open');
+  const draining = open.filter(({ mode }) => mode !== 'launch').length;
+  // Nothing is published while nothing drains, as a metric costs only in the hours in which it has data.
+  if (draining > 0) emit(context, { OpenDrains: [draining, 'Count'] });
   const members = await membersOf(context, attachments, tagged);
   const waiting = [...members]
     .filter(([, member]) => hooksThatMayHold(context, member).length > 0)
@@ -58,6 +61,7 @@ async function recover(context: Context, instanceId: string, member: ReturnType<
   const latest = await records.latest(instanceId);
   const open = latest?.status === 'open' ? latest : undefined;
   if (open && (await executions.isRunning(open.owner))) return;
+  if (open && isWaiting(member?.state) && Date.now() > open.deadlineAt) emit(context, { StuckDrains: [1, 'Count'] });
   if (open && hasLapsed(open, Date.now())) {
     return new Drain(context, 'Reconcile', open).close(ACTION_LAPSED, null, isRetained(member?.state));
   }

@@ -1,9 +1,9 @@
 import { describeError } from '../aws/errors';
 import { cursorFor, nextStep, type Cursor } from '../core/cursor';
 import { isPastHooks, isRetained } from '../core/lifecycle';
-import { closed, correlationId, withProblems, withSteps } from '../core/record';
+import { closed, correlationId, lateWork, withProblems, withSteps } from '../core/record';
 import type { Cause, Change, DrainRecord, Result, Verdict } from '../core/record';
-import { REFUSAL_GAP_MS, heartbeatDueAt, patience, secondsUntil } from '../core/schedule';
+import { REFUSAL_GAP_MS, heartbeatDueAt, patience, secondsUntil, warnAt } from '../core/schedule';
 import { isClean } from '../core/verdict';
 import { emit } from '../runtime';
 import type { Context } from './context';
@@ -112,6 +112,7 @@ export class Drain {
         DrainDuration: [durationSeconds, 'Seconds'],
         UncleanDrains: count(outcome === 'failed' || outcome === 'deadline'),
         DeadlinesMissed: count(outcome === 'deadline'),
+        LateWork: [lateWork(this.record), 'Count'],
         RetainedInstances: count(retained),
         ...(items && { UnknownItems: [items.unknown, 'Count'] }),
       },
@@ -143,6 +144,13 @@ export class Drain {
       waitSeconds: Math.max(1, Math.floor(Math.min(seconds, untilHeartbeat))),
       lookedAt,
     };
+  }
+
+  /** For a look that found work remaining. */
+  warnIfLate() {
+    const { outcome, plan } = this.record;
+    if (!outcome && Date.now() >= warnAt(this.record))
+      emit(this.context, { DrainsNearDeadline: [1, 'Count'] }, { Workload: plan.name });
   }
 
   async conclude(verdict: Verdict): Promise<Cursor> {

@@ -88,6 +88,7 @@ export async function emptyNode(context: Context, drain: Drain): Promise<Cursor>
   drain.log('Active work', { samples: [[now, remaining]], blocked });
   if (over) return drain.onward();
 
+  drain.warnIfLate();
   if (blocked && now - since > BLOCKED_MS) emit(context, { BlockedDrains: [1, 'Count'] }, { Workload: plan.name });
   if (remaining > 0 && !cluster.sendsEvents)
     return drain.onward(now - since > CLOSE_WATCH_MS ? patience(since, now) : 0);

@@ -2,6 +2,7 @@
 import type { Wake } from '../aws/executions';
 import { reasonIn } from '../core/reason';
 import { isInstanceId } from '../core/signal';
+import { emit } from '../runtime';
 import type { Context } from './context';
 
 export interface Hint {
@@ -20,9 +21,12 @@ export async function hear(context: Context, { detail }: Hint): Promise<void> {
   if (isInstanceId(leaver) && typeof cause === 'string') {
     // Auto Scaling has finished taking the instance away, and says why.
     const activity = cause.slice(0, 1000);
-    await records.annotate(leaver, (record) =>
-      record.mode === 'launch' || record.activity ? undefined : { activity, reason: record.reason ?? reasonIn(cause) },
-    );
+    let ours = false;
+    await records.annotate(leaver, (record) => {
+      ours = record.mode !== 'launch' && !record.activity;
+      return ours ? { activity, reason: record.reason ?? reasonIn(cause) } : undefined;
+    });
+    if (ours && reasonIn(cause) === 'refresh') emit(context, { RefreshedInstances: [1, 'Count'] });
   } else if (isInstanceId(id)) {
     // A command has ended, or EC2 has stopped the instance.
     await rouse(context, id, typeof commandId === 'string' ? { commandId } : {});

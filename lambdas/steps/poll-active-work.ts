@@ -33,6 +33,8 @@ export async function pollActiveWork(context: Context, drain: Drain, { input }: 
   if (report?.finished)
     drain.log('Instance finished', { stop: drain.record.steps.find(({ name }) => name === 'Stop') });
 
+  drain.warnIfLate();
+
   const waitedInVain = input.error?.Error === 'States.Timeout' && !reading?.ended;
   const goesOn = progressed || waitedInVain || (!input.error && isCommandCurrent(drain.record, Date.now()));
   return drain.onward(goesOn ? 0 : input.Payload.failures + 1);

@@ -8,6 +8,8 @@ export type Quirk = (typeof QUIRKS)[number];
 export class ModelApp {
   readonly startedAt = Date.now();
   readyAt = 0;
+  /** Counted on top of its one piece of work, while that lasts. */
+  extraWork = 0;
   /** It has work until then. */
   busyUntil = 0;
   /** How long it takes to exit after its stop signal. */
@@ -34,7 +36,7 @@ export class ModelApp {
   /** What its probe answers; null is no count. */
   get activeWork(): number | null {
     if (!this.isRunning || this.quirk === 'answers-nonsense') return null;
-    return Date.now() < this.busyUntil ? 1 : 0;
+    return Date.now() < this.busyUntil ? 1 + this.extraWork : 0;
   }
 
   /** When its probe's answer next changes. */

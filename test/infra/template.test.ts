@@ -1,6 +1,7 @@
 import validate from 'asl-validator';
 import { App, Duration, Stack, Validations } from 'aws-cdk-lib';
 import { Match, Template } from 'aws-cdk-lib/assertions';
+import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { DrainCoordinator } from '../../infra';
 
@@ -62,7 +63,9 @@ test('the functions run Node 24 on arm64', () => {
 });
 
 test('groups are attached after everything else exists, and detached before it goes', () => {
-  const others = Object.keys(template.toJSON().Resources).filter((id) => !id.startsWith('CoordinatorAttachment'));
+  const others = Object.keys(template.toJSON().Resources).filter(
+    (id) => !/^Coordinator(Attachment|Alarms|Insight)/.test(id),
+  );
   expect([...only('Custom::AsgDrainAttachment').DependsOn].sort()).toEqual(others.sort());
 });
 
@@ -95,11 +98,38 @@ test("100 workloads fit CloudFormation's limits", () => {
     .map((each) => Template.fromStack(each).toJSON());
   for (const each of templates) expect(JSON.stringify(each, null, 1).length).toBeLessThan(800_000);
   const types = templates.flatMap(({ Resources }) => Object.values(Resources).map((resource: any) => resource.Type));
-  expect(types.filter((type) => type === 'AWS::SSM::Document')).toHaveLength(100);
+  expect(types.filter((type) => type === 'AWS::SSM::Document')).toHaveLength(200);
 });
 
 test('a mistake in the props is reported in their own terms', () => {
   expect(() => build({ api: { ...api, dedline: '5m' } })).toThrow(/dedline[^]*deadline/);
+});
+
+test('the construct gives metrics, grants and rules of its own coordinator', () => {
+  const { stack, coordinator } = build({ api });
+  coordinator
+    .metricUncleanDrains({ workload: 'api' })
+    .createAlarm(stack, 'Mine', { threshold: 2, evaluationPeriods: 1 });
+  coordinator.onDrainEnded('Ended', { eventPattern: { detail: { outcome: ['failed'] } } });
+  const role = new Role(stack, 'Operator', { assumedBy: new AccountRootPrincipal() });
+  [coordinator.grantRead(role), coordinator.grantReplay(role)].forEach((grant) => grant.assertSuccess());
+
+  const built = Template.fromStack(stack);
+  const Dimensions = Match.arrayWith([{ Name: 'Workload', Value: 'api' }]);
+  built.hasResourceProperties('AWS::CloudWatch::Alarm', { MetricName: 'UncleanDrains', Threshold: 2, Dimensions });
+  built.hasResourceProperties('AWS::Events::Rule', {
+    EventPattern: {
+      source: ['asg-drain'],
+      'detail-type': ['Drain Ended'],
+      detail: { hook: [coordinator.hookName], outcome: ['failed'] },
+    },
+  });
+  const granted = JSON.stringify(
+    Object.entries(built.findResources('AWS::IAM::Policy')).find(([id]) => id.startsWith('Operator')),
+  );
+  expect(
+    ['dynamodb:Query', 'states:RedriveExecution', 'dynamodb:PutItem'].map((action) => granted.includes(action)),
+  ).toEqual([true, true, false]);
 });
 
 describe('the workflow', () => {

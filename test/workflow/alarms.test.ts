@@ -1,0 +1,102 @@
+import { readFileSync } from 'node:fs';
+import { HOUR, MINUTE, SECOND, api, launching, release, scenario, sleep, tagged } from '../support/scenario';
+
+const resourcesOf = ({ template }, type) =>
+  Object.values<any>(template.Resources)
+    .filter(({ Type }) => Type === type)
+    .map(({ Properties }) => Properties);
+const plain = release({ api });
+const alarms = resourcesOf(plain, 'AWS::CloudWatch::Alarm');
+const ours = alarms.filter(({ Namespace }) => Namespace === 'AsgDrain');
+
+/** Names of the metrics that were published with a value, for the coordinator as a whole. */
+const published = (lines, hook) =>
+  new Set(
+    lines
+      .filter(
+        ({ _aws, service }) =>
+          service === hook && _aws?.CloudWatchMetrics[0].Dimensions.some((set) => set.join() === 'service'),
+      )
+      .flatMap((line) =>
+        line._aws.CloudWatchMetrics[0].Metrics.map(({ Name }) => Name).filter((name) => line[name] > 0),
+      ),
+  );
+
+test('every alarm leads to a runbook that exists', () => {
+  const headings = readFileSync('docs/runbooks.md', 'utf8')
+    .match(/(?<=^#+ ).*/gm)
+    .map((heading) => heading.toLowerCase().replaceAll(' ', '-'));
+  for (const { AlarmDescription } of alarms) expect(headings).toContain(/runbooks\.md#(\S+)/.exec(AlarmDescription)[1]);
+});
+
+test('a healthy night raises none', () =>
+  scenario({}, async ({ cloud, add, decided, logs, deployment }) => {
+    for (const workMs of [0, 5 * MINUTE]) {
+      const instance = add({ workMs });
+      cloud.scaleIn(instance);
+      await decided(instance);
+    }
+    const seen = published(logs(), deployment.hook);
+    expect(ours.map(({ MetricName }) => MetricName).filter((name) => seen.has(name))).toEqual(['Sweeps']);
+  }));
+
+test('the warning comes while there is still time', () =>
+  scenario({}, async ({ cloud, add, logs, deployment }) => {
+    const instance = add({ workMs: HOUR });
+    cloud.scaleIn(instance);
+    await sleep(7.1 * MINUTE);
+    expect([published(logs(), deployment.hook).has('DrainsNearDeadline'), instance.app.isRunning]).toEqual([
+      true,
+      true,
+    ]);
+  }));
+
+test('every metric of ours on the dashboard or in an alarm is one that a bad night publishes', () => {
+  const short = { ...api, deadline: '1m' };
+  const workloads = {
+    api: { ...short, breaker: { after: 1 }, launch: { deadline: '1m' } },
+    kept: { ...short, defaultResult: 'retain' },
+    store: { ...short, volume: { mount: '/data' } },
+    tasks: { preset: 'ecs', cluster: 'main', deadline: '4m' },
+  };
+  return scenario(
+    { workloads, group: launching({ agentMs: HOUR }) },
+    async ({ cloud, fleet, add, logs, deployment }) => {
+      const groupOf = (name, more = {}) =>
+        cloud.addGroup({ name, tags: { ...tagged, 'asg-drain:workload': name }, ...more });
+      const [kept, store, tasks] = [groupOf('kept'), groupOf('store', { launch: fleet.launcher() }), groupOf('tasks')];
+      await sleep(61 * SECOND);
+      add({ workMs: HOUR }).app.items = { completed: 0, cancelled: 0, unknown: 1 };
+      cloud.refreshes.operations.StartInstanceRefresh({ AutoScalingGroupName: 'api' });
+      cloud.scaleOut(store);
+      const [node, retained, held, stuck] = [tasks, kept, kept, kept].map((group) => add({ group, workMs: HOUR }));
+      const cluster = cloud.ecs.addCluster('main');
+      cluster.join(node);
+      cluster.runTask(node, () => ({
+        ready: Promise.resolve(),
+        ended: new Promise(() => {}),
+        terminate() {},
+        kill() {},
+      }));
+      [node, retained].forEach((instance) => cloud.scaleIn(instance));
+      await sleep(10 * SECOND);
+      retained.app.extraWork = 2;
+      await sleep(MINUTE);
+
+      cloud.faults.call = ({ action, input }) =>
+        action === 'UpdateAutoScalingGroup' || (action === 'CompleteLifecycleAction' && input.InstanceId === stuck.id)
+          ? { error: 'denied' }
+          : undefined;
+      kept.onAbandon = 'terminate';
+      stuck.app.workFor(0);
+      [held, stuck].forEach((instance) => cloud.scaleIn(instance));
+      await sleep(3 * MINUTE);
+
+      const [{ DashboardBody }] = resourcesOf(plain, 'AWS::CloudWatch::Dashboard');
+      const graphed = [...JSON.stringify(DashboardBody).matchAll(/\[\\"AsgDrain\\",\\"(\w+)/g)].map(([, name]) => name);
+      expect(graphed.length).toBeGreaterThan(10);
+      const seen = published(logs(), deployment.hook);
+      expect([...graphed, ...ours.map(({ MetricName }) => MetricName)].filter((name) => !seen.has(name))).toEqual([]);
+    },
+  );
+});
