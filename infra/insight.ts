@@ -1,5 +1,5 @@
 import { Duration } from 'aws-cdk-lib';
-import { Dashboard, GraphWidget, MathExpression, type IMetric } from 'aws-cdk-lib/aws-cloudwatch';
+import { Dashboard, GraphWidget, MathExpression, Metric, type IMetric } from 'aws-cdk-lib/aws-cloudwatch';
 import { CfnQueryDefinition, type ILogGroup } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import { METRICS_NAMESPACE } from '../lambdas/core/names';
@@ -62,10 +62,12 @@ export class Insight extends Construct {
           graph(
             'Did duplicate jobs rise after a scale-in?',
             [
-              sumOf(
-                `Namespace="${METRICS_NAMESPACE}" MetricName="DuplicateJobs"`,
-                'duplicate jobs, as apps report them',
-              ),
+              new Metric({
+                namespace: METRICS_NAMESPACE,
+                metricName: 'DuplicateJobs',
+                statistic: 'Sum',
+                label: 'duplicate jobs, as apps report them',
+              }),
               own('UnknownItems', 'items left unknown'),
             ],
             [started],

@@ -36,13 +36,15 @@ export function setting(env: Runtime['env'], name: string): string {
   return value;
 }
 
-/** Publishes for the coordinator as a whole, and for one step or workload. Never by instance: that would be unbounded. */
+/** Publishes for one step, or for the coordinator as a whole and perhaps one workload. Never by instance: that would be unbounded. */
 export function emit(
   { metrics }: Pick<Runtime, 'metrics'>,
   values: Record<string, readonly [number, MetricUnit]>,
   dimension?: { Step: string } | { Workload: string },
 ) {
   if (dimension) metrics.addDimensions(dimension);
+  // A second, empty set of dimensions gives the total, which the alarms watch.
+  if (dimension && 'Workload' in dimension) metrics.addDimensions({});
   for (const [name, [value, unit]] of Object.entries(values)) metrics.addMetric(name, unit, value);
   metrics.publishStoredMetrics();
 }

@@ -26,12 +26,12 @@ const definition = JSON.parse(
     .join(''),
 );
 
-test('our own terminate hook starts the workflow, with a dead-letter queue', () => {
+test('our own terminate hooks start the workflow, with a dead-letter queue', () => {
   template.hasResourceProperties('AWS::Events::Rule', {
     EventPattern: {
       source: ['aws.autoscaling'],
-      'detail-type': ['EC2 Instance-terminate Lifecycle Action'],
-      detail: { LifecycleHookName: [coordinator.hookName] },
+      'detail-type': ['EC2 Instance-terminate Lifecycle Action', 'EC2 Instance-launch Lifecycle Action'],
+      detail: { LifecycleHookName: [coordinator.hookName, `${coordinator.hookName}-launch`] },
     },
     Targets: [
       Match.objectLike({
