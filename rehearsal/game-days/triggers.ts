@@ -44,12 +44,9 @@ async function replacement(stage: Stage, leaver: LiveInstance, group: Group) {
   if (!isInService(instance)) await stage.departure(leaver);
 }
 
-/** EC2 ends the instance now, without regard to its group. */
-async function reclaim(stage: Stage, instance: Instance, state: 'stopped' | 'terminated') {
-  stage.cloud.ec2.kill(instance, state);
-  await stage.restOf(instance, () => instance.state !== 'running' && !isInService(instance));
-  await stage.cloud.until(() => /^(stopped|terminated)$/.test(instance.state));
-}
+/** Unlike a departure, this does not wait out a deregistration delay that outlasts the instance. */
+const death = (stage: Stage, instance: Instance) =>
+  stage.restOf(instance, () => /^(stopped|terminated)$/.test(instance.state) && !isInService(instance));
 
 export const startRefresh = ({ cloud }: Stage, { name }: Group, launchFirst = false) =>
   cloud.refreshes.operations.StartInstanceRefresh({
@@ -64,16 +61,18 @@ export const TRIGGERS = {
     story: 'gets a Spot warning',
     groupOptions: () => ({ spot: true }),
     deregistrationDelaySeconds: 300,
-    async pull(stage, leaver) {
-      const { instance } = leaver;
+    async pull(stage, { instance }) {
       stage.say('gets a Spot interruption warning', instance.id);
       stage.cloud.interrupt(instance);
       if (stage.hasCoordinator) await stage.restOf(instance, () => !isInService(instance));
       else await sleep(UNHEEDED_MS);
-      if (instance.state !== 'running' || instance.lifecycleState.endsWith(':Wait')) return stage.departure(leaver);
-      const why = stage.hasCoordinator ? 'the drain has ended' : 'nothing acts on the warning';
-      stage.say(`${why}; skipping the rest of the two minutes, after which EC2 takes it back`, instance.id);
-      await reclaim(stage, instance, 'terminated');
+      // Unless its hook has fired, and Auto Scaling is ending it already.
+      if (instance.state === 'running' && !instance.lifecycleState.includes(':')) {
+        const why = stage.hasCoordinator ? 'the drain has ended' : 'nothing acts on the warning';
+        stage.say(`${why}; skipping the rest of the two minutes, after which EC2 takes it back`, instance.id);
+        stage.cloud.ec2.kill(instance);
+      }
+      await death(stage, instance);
     },
   },
 
@@ -105,7 +104,8 @@ export const TRIGGERS = {
       if (stage.hasCoordinator) return replacement(stage, leaver, group);
       await sleep(UNHEEDED_MS);
       stage.say('nothing acts on the notice; skipping the two weeks, after which EC2 stops it', instance.id);
-      await reclaim(stage, instance, 'stopped');
+      stage.cloud.ec2.kill(instance, 'stopped');
+      await death(stage, instance);
     },
   },
 
