@@ -44,7 +44,7 @@ function drawBudget(workload: Workload, colours: Colours): string[] {
       name: 'work',
       seconds: budget.workSeconds,
       mark: colours.green('█'),
-      holds: `deregister, ${settle}, stop admission, wait for idle`,
+      holds: `deregister, ${settle}, ${workload.cluster ? 'empty the node' : 'stop admission, wait for idle'}`,
     },
     { name: 'finish', seconds: budget.finishSeconds, mark: colours.yellow('▒'), holds: finish.join(', ') },
     {
@@ -61,10 +61,16 @@ function completion({ completeSeconds }: Budget, colours: Colours): BudgetPart {
   return { name: 'complete', seconds: completeSeconds, mark: colours.cyan('░'), holds: 'tell Auto Scaling' };
 }
 
-function drawLaunch({ launch, volume, setUp }: Workload, colours: Colours): string[] {
+function drawLaunch({ launch, volume, setUp, cluster }: Workload, colours: Colours): string[] {
   if (!launch.always) return [];
   const { deadlineSeconds, defaultResult, budget } = launch;
-  const work = ['wait for the agent', volume && 'mount', setUp && 'set up', 'start', 'wait until ready'];
+  const work = [
+    launch.onInstance && 'wait for the agent',
+    volume && 'mount',
+    setUp && 'set up',
+    !cluster && 'start',
+    'wait until ready',
+  ];
   return [
     `launch: deadline ${spellDuration(deadlineSeconds)}, defaultResult ${defaultResult}`,
     ...draw(deadlineSeconds, [
@@ -95,10 +101,14 @@ function draw(deadlineSeconds: number, all: readonly BudgetPart[]): string[] {
 
 function describe(workload: Workload, colours: Colours): string {
   const { name, preset, deadlineSeconds, defaultResult, heartbeatTimeoutSeconds, maxHeartbeats } = workload;
+  const { cluster, maxConcurrent } = workload;
+  const usesAgent = workload.onInstance || workload.launch.onInstance;
   return [
     `${colours.bold(name)}: ${preset}, deadline ${spellDuration(deadlineSeconds)}, defaultResult ${defaultResult}`,
     ...drawBudget(workload, colours),
     `heartbeatTimeout ${spellDuration(heartbeatTimeoutSeconds)}, maxHeartbeats ${maxHeartbeats}`,
+    ...(cluster ? [`cluster ${cluster.name}, ${usesAgent ? 'needs the' : 'needs no'} SSM agent`] : []),
+    ...(maxConcurrent ? [`maxConcurrent ${maxConcurrent}`] : []),
     ...drawLaunch(workload, colours),
     ...notesOn(workload).map((note) => `${colours.yellow('Note:')} ${note}`),
   ].join('\n  ');

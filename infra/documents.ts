@@ -9,7 +9,7 @@ import { renderDocument, renderLaunchDocument, type DocumentContent } from '../s
 /** A template may be 1 MB. Documents past this share of it go to nested stacks. */
 const TEMPLATE_SHARE_BYTES = 500_000;
 
-/** A drain and a launch document for each workload. They hold every command that can run on its instances. */
+/** A drain and a launch document for each workload that needs them. They hold every command that can run on its instances. */
 export class DrainDocuments extends Construct {
   readonly plans: readonly Plan[];
 
@@ -42,8 +42,8 @@ export class DrainDocuments extends Construct {
     this.plans = workloads.map((workload) =>
       planOf(
         workload,
-        add('Drain', workload, renderDocument(workload)),
-        add('Launch', workload, renderLaunchDocument(workload)),
+        workload.onInstance ? add('Drain', workload, renderDocument(workload)) : '',
+        workload.launch.onInstance ? add('Launch', workload, renderLaunchDocument(workload)) : '',
       ),
     );
   }

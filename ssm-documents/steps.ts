@@ -20,9 +20,26 @@ export interface DocumentStep {
 export const suffixOf = (index: number) => (index === 0 ? '' : `_${index + 1}`);
 
 export function stepsOf(workload: Workload): DocumentStep[] {
-  const { version, markDraining, activeWork, consul, flushLogs, fluentBit, cloudWatchAgent, unmount } = workload;
+  const { version, flushLogs, fluentBit, cloudWatchAgent, unmount } = workload;
   return [
     step('Prepare', 'prepare', 0, version, fluentBit),
+    ...(workload.cluster ? stepsOfEmptyNode(workload) : stepsOfApps(workload)),
+    ...finishing('FlushLogs', 'flush-logs', flushLogs),
+    ...finishing('FlushCloudWatchAgent', 'flush-cloud-watch-agent', cloudWatchAgent),
+    ...finishing('FlushFluentBit', 'flush-fluent-bit', fluentBit),
+    // Last, since a log agent may have files open on the volume.
+    ...finishing('Unmount', 'unmount', unmount, MAX_SLICE_SECONDS),
+  ];
+}
+
+/** The cluster has stopped the work by the time the document runs. */
+function stepsOfEmptyNode({ checkpoint, afterStop }: Workload): DocumentStep[] {
+  return [...finishing('Checkpoint', 'checkpoint', checkpoint), ...finishing('AfterStop', 'after-stop', afterStop)];
+}
+
+function stepsOfApps(workload: Workload): DocumentStep[] {
+  const { markDraining, activeWork, consul } = workload;
+  return [
     ...optional('EnterMaintenance', 'enter-maintenance', consul),
     step('MarkDraining', 'mark-draining', 0, markDraining),
     step('Settle', 'settle', MAX_SLICE_SECONDS, activeWork),
@@ -30,11 +47,6 @@ export function stepsOf(workload: Workload): DocumentStep[] {
       stepsOfService(service).map((each) => ({ ...each, name: each.name + suffixOf(index) })),
     ),
     ...finishing('LeaveConsul', 'leave-consul', consul),
-    ...finishing('FlushLogs', 'flush-logs', flushLogs),
-    ...finishing('FlushCloudWatchAgent', 'flush-cloud-watch-agent', cloudWatchAgent),
-    ...finishing('FlushFluentBit', 'flush-fluent-bit', fluentBit),
-    // Last, since a log agent may have files open on the volume.
-    ...finishing('Unmount', 'unmount', unmount, MAX_SLICE_SECONDS),
   ];
 }
 
@@ -58,14 +70,16 @@ export function stepNames(workload: Workload): string[] {
   return stepsOf(workload).map(({ name }) => name);
 }
 
-export function launchStepsOf({ mount, setUp = [], ready, consul }: Workload): DocumentStep[] {
+export function launchStepsOf({ mount, setUp = [], ready, consul, cluster, fluentBit }: Workload): DocumentStep[] {
+  // A cluster starts its own work, and says itself when the node is ready.
+  const hasApp = !cluster;
   return [
     step('Prepare', 'prepare', 0),
-    step('Resume', 'resume', MAX_SLICE_SECONDS, consul),
+    ...(hasApp || fluentBit ? [step('Resume', 'resume', MAX_SLICE_SECONDS, consul)] : []),
     ...(mount ? [step('MountVolume', 'mount-volume', 2 * MAX_SLICE_SECONDS)] : []),
     ...setUp.map((each, index) => step(`SetUp${suffixOf(index)}`, 'set-up', 0, each)),
-    step('Start', 'start', MAX_SLICE_SECONDS),
-    step('WaitForReady', 'wait-for-ready', MAX_SLICE_SECONDS, ready),
+    ...(hasApp ? [step('Start', 'start', MAX_SLICE_SECONDS)] : []),
+    ...(hasApp || ready.action ? [step('WaitForReady', 'wait-for-ready', MAX_SLICE_SECONDS, ready)] : []),
     ...optional('JoinConsul', 'join-consul', consul, MAX_SLICE_SECONDS),
   ];
 }

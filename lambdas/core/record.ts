@@ -3,6 +3,7 @@ import type { Policy } from './workload';
 
 /** A workload as deployed. A drain keeps its own copy, so a later deploy cannot change it. */
 export interface Plan extends Policy {
+  /** Each is empty where nothing runs on the instance. */
   readonly document: string;
   readonly launchDocument: string;
 }
@@ -32,7 +33,7 @@ export const planOf = (workload: Policy, document: string, launchDocument: strin
   launchDocument,
 });
 
-export const documentsOf = (plan: Plan) => [plan.document, plan.launchDocument];
+export const documentsOf = (plan: Plan) => [plan.document, plan.launchDocument].filter(Boolean);
 
 /** A launch runs on the drain's machinery, with its own limits and document. */
 export const planOfLaunch = (plan: Plan): Plan => ({ ...plan, ...plan.launch, document: plan.launchDocument });

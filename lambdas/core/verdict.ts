@@ -30,7 +30,7 @@ function firstBadStep(record: DrainRecord): Verdict | undefined {
 
 /** The steps that must be `ok`. Those of a workload's later services, such as Stop_2, count as the first one's do. */
 function proofs({ mode, plan, steps }: DrainRecord): string[] {
-  if (plan.cluster && mode !== 'launch') return ['EmptyNode'];
+  if (plan.cluster) return [mode === 'launch' ? 'Prepare' : 'EmptyNode'];
   const stopped = ['WaitForIdle', 'Stop', ...(plan.volume ? ['Unmount'] : [])];
   const kinds = { stop: stopped, keep: stopped, watch: ['WaitForIdle'], launch: ['WaitForReady'] }[mode];
   return [...kinds, ...steps.map(({ name }) => name).filter((name) => kinds.includes(name.replace(/_\d+$/, '')))];

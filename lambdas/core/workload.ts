@@ -103,7 +103,7 @@ export interface ActiveWork extends Probe {
 
 /** One app on the instance, with the steps that drain it. */
 export interface Service {
-  readonly preset: 'http' | 'spring-boot' | 'queue-worker' | 'batch' | 'stateful';
+  readonly preset: 'http' | 'spring-boot' | 'queue-worker' | 'batch' | 'stateful' | ClusterPolicy['kind'];
   /** A systemd unit or a pattern of them. Only a container, or an app whose `stop` is a `run`, may lack one. */
   readonly service?: string;
   readonly container?: string;

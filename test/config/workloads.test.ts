@@ -69,7 +69,7 @@ test.each([
 });
 
 test.each([
-  [{ preset: 'EKS' }, 'preset: is not supported yet (found "EKS"). Use http or spring-boot or'],
+  [{ preset: 'nomad' }, 'preset: is not one of the choices (found "nomad"). Use http or spring-boot or'],
   [{ defaultResult: 'abandn' }, 'Did you mean abandon?'],
   [{ max_heartbeats: 3 }, 'Did you mean maxHeartbeats?'],
   [{ deadlineSeconds: 3 }, 'Did you mean deadline?'],

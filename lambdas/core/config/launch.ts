@@ -1,6 +1,7 @@
 /** A workload's launch with its defaults filled in, and what is wrong with it. */
 import { type LaunchPolicy, servicesOf, type Workload } from '../workload';
 import { planLaunchBudget } from './budget';
+import { launchesOnInstance } from './cluster';
 import { planHeartbeats } from './heartbeats';
 import type { Problem } from './problems';
 import type { Settings } from './schema';
@@ -15,13 +16,14 @@ const READY_SECONDS = 5;
 const VOLUME_HEARTBEAT_TIMEOUT_SECONDS = 30 * 60;
 const VOLUME_HEARTBEATS = 1000;
 
-function policyOf({ launch, volume }: Settings, port?: number): LaunchPolicy {
+function policyOf(settings: Settings, port?: number): LaunchPolicy {
+  const { launch, volume } = settings;
   const always = Boolean(launch ?? volume);
   const deadlineSeconds = launch?.deadline ?? (always ? DEADLINE_SECONDS : UNDO_DEADLINE_SECONDS);
   const heartbeats = planHeartbeats(deadlineSeconds, {});
   return withoutUndefined({
     always,
-    onInstance: true,
+    onInstance: launchesOnInstance(settings),
     port,
     ...heartbeats,
     ...(volume && {
@@ -53,7 +55,7 @@ export function launchProblems({ launch = {}, volume }: Settings, workload: Work
     refuse('ready', 'has no port to ask', 'Add port, to the step or to the app.');
   }
   const showsNothing = servicesOf(workload).every(({ service, container, port }) => !(service ?? container ?? port));
-  if (workload.launch.always && showsNothing && !workload.ready.action) {
+  if (workload.launch.always && showsNothing && !workload.ready.action && !workload.cluster) {
     refuse('ready', 'is needed by an app with no unit, container or port', 'Add ready: { run: COMMAND }.');
   }
   if (volume && launch.defaultResult === 'continue') {

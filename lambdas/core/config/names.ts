@@ -123,6 +123,15 @@ export const targetGroupArn = reference(
   ),
 );
 
+export const clusterName = text((typed) => {
+  if (/^[\w-]{1,255}$/.test(typed)) return typed;
+  // An ARN may name another account or Region, and the name alone would then mean another cluster.
+  const name = /^arn:.*:cluster\/([\w-]+)$/.exec(typed)?.[1];
+  return name
+    ? new Refusal('is an ARN', `Write the name alone, ${name}. The cluster must be in the stack's account and Region.`)
+    : new Refusal('is not the name of a cluster', 'Use its name: letters, digits, _ and -.');
+});
+
 export const classicLoadBalancerName = reference(
   /^[A-Za-z0-9][A-Za-z0-9-]{0,31}$/,
   new Refusal('is not the name of a Classic load balancer', 'Use its name: up to 32 letters, digits and hyphens.'),

@@ -1,6 +1,7 @@
 import type { Service, Workload } from '../workload';
 import { agentProblems, CONSUL_SETTLE_SECONDS, resolveAgents } from './agents';
 import { budgetProblems, FINISH_STEPS, planBudget, type StepName, type TimedStep, type Timing } from './budget';
+import { clusterKind, clusterProblems, clusterSettings, drainsOnInstance, resolveCluster } from './cluster';
 import { heartbeatProblems, planHeartbeats } from './heartbeats';
 import { launchProblems, resolveLaunch } from './launch';
 import { PRESETS } from './presets';
@@ -55,7 +56,9 @@ export function resolveWorkload(
   name: string,
   input: Record<string, unknown>,
 ): { workload: Workload; problems: Problem[] } {
-  const { settings, unread, problems } = readSettings(input);
+  const { settings: written, unread, problems } = readSettings(input);
+  const kind = clusterKind(written.preset);
+  const settings = kind ? clusterSettings(written) : written;
   const drafts = draftServices(settings);
   const timing = timingOf(settings, drafts);
   const { budget, timeouts } = planBudget(timing);
@@ -64,6 +67,7 @@ export function resolveWorkload(
   // A rule that rests on a key that could not be read would report a default that nobody wrote.
   const read = (...keys: string[]) => keys.every((key) => !unread.has(key));
   problems.push(...keysBesideServices(settings));
+  if (read('preset')) problems.push(...clusterProblems(written, unread));
   if (read('preset', 'services')) problems.push(...drafts.flatMap((draft) => serviceProblems(draft, unread)));
   if (read('deadline', 'settle', 'services', 'volume', ...FINISH_STEPS)) problems.push(...budgetProblems(timing));
   if (read('deadline', 'heartbeatTimeout')) problems.push(...heartbeatProblems(heartbeats));
@@ -79,7 +83,9 @@ export function resolveWorkload(
     ...resolveAgents(settings, (agent) => timeoutAt([agent])),
     ...heartbeats,
     budget,
-    onInstance: true,
+    onInstance: drainsOnInstance(settings),
+    cluster: kind && resolveCluster(kind, settings, timeoutAt(['stop'])),
+    maxConcurrent: settings.maxConcurrent,
     defaultResult: settings.defaultResult ?? (holdsState ? 'retain' : 'continue'),
     ...resolveLaunch(settings, first?.port),
     ...(volume && {

@@ -10,7 +10,7 @@ import { breaker, launch, volume } from './lifecycle-keys';
 import * as names from './names';
 import { serviceKeys, serviceSchema } from './service-keys';
 import { actionStep, commandStep, type stepKeys, versionStep } from './step-keys';
-import { choice, duration, wholeNumber } from './values';
+import { choice, duration, flag, wholeNumber } from './values';
 
 export const MAX_WORKLOADS = 100;
 export const WORKLOAD_NAME = /^[\w.-]{1,64}$/;
@@ -20,9 +20,21 @@ export const ANCHOR_KEY = /^x-/;
 export const workloadKeys = {
   /** Several apps, drained one after another, each with the keys of a service. */
   services: z.array(serviceSchema).min(1).max(8).readonly().optional(),
+  /** For `ecs` and `eks`: the name of the cluster, in the stack's account and Region. */
+  cluster: names.clusterName.optional(),
+  /**
+   * For `eks`: whether the stack creates the access entry with which it signs in to the cluster.
+   * @default true
+   */
+  accessEntry: flag.optional(),
+  /**
+   * How many instances are emptied at a time. The others queue, and get their whole deadline when their turn comes.
+   * @default no limit
+   */
+  maxConcurrent: wholeNumber(1, 1000).optional(),
   /**
    * The longest that a drain may take, from 20s to 47h.
-   * @default 10m, or 30m for queue-worker and stateful, and 12h for batch
+   * @default 10m, or 30m for queue-worker, stateful, ecs and eks, and 12h for batch
    */
   deadline: duration(20, MAX_DEADLINE_SECONDS).optional(),
   /**

@@ -3,16 +3,16 @@ import { z } from 'zod';
 import type { Service } from '../workload';
 import { MAX_DEADLINE_SECONDS } from './budget';
 import * as names from './names';
-import { PRESETS, PRESETS_NOT_SUPPORTED_YET } from './presets';
+import { PRESETS } from './presets';
 import { actionStep, checkStep, commandStep, countStep, itemsStep, lastCallStep } from './step-keys';
 import { choice, duration, flag, wholeNumber } from './values';
 
 export const serviceKeys = {
   /**
-   * The kind of app, which sets the other keys' defaults: `http`, `spring-boot`, `queue-worker`, `batch` or `stateful`.
+   * The kind of app, which sets the other keys' defaults: `http`, `spring-boot`, `queue-worker`, `batch`, `stateful`, `ecs` or `eks`.
    * @default the workload's, or http
    */
-  preset: choice(Object.keys(PRESETS) as Service['preset'][], PRESETS_NOT_SUPPORTED_YET).optional(),
+  preset: choice(Object.keys(PRESETS) as Service['preset'][]).optional(),
   /** The app's systemd unit, or a pattern such as `sidekiq@*`. An app with no unit or container needs a `stop` that is a `run`. */
   service: names.unitName.optional(),
   /** The app's Docker container, in place of `service`. */
@@ -65,7 +65,7 @@ export const serviceKeys = {
   /** Releases the app's lock or lease, after the checkpoint. Its timeout is 10s. */
   releaseLock: actionStep.optional(),
   /**
-   * Stops the app. Its timeout is 30s, or 45s for spring-boot.
+   * Stops the app. Its timeout is 30s, or 45s for spring-boot. For ecs and eks it is only a timeout, 1m, in which tasks or pods stop when time is up.
    * @default systemd stops `service`, or Docker `container`
    */
   stop: actionStep.optional(),

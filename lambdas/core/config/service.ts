@@ -1,6 +1,7 @@
 /** One app's settings with its preset's steps filled in, and what those steps need of its other keys. */
 import type { Service } from '../workload';
 import { SERVICE_FINISH_STEPS, type StepName } from './budget';
+import { clusterKind } from './cluster';
 import { PRESETS } from './presets';
 import type { DefaultSteps } from './presets/preset';
 import type { Path, Problem } from './problems';
@@ -57,7 +58,9 @@ export function draftService(
 const stepOf = ({ steps }: Draft, wanted: StepName) => steps.find(({ name }) => name === wanted)?.step;
 
 const isUncounted = (draft: Draft) =>
-  PRESETS[draft.preset].holdsState && !draft.provedByExit && !actionOf(stepOf(draft, 'activeWork'));
+  Boolean(PRESETS[draft.preset].holdsState ?? clusterKind(draft.preset)) &&
+  !draft.provedByExit &&
+  !actionOf(stepOf(draft, 'activeWork'));
 
 function exitsWhenDrained(draft: Draft): boolean {
   return draft.provedByExit || (draft.settings.exitsWhenDrained ?? stepOf(draft, 'stopAdmission')?.signal === 'TERM');
@@ -100,7 +103,7 @@ export function serviceProblems(draft: Draft, unread: ReadonlySet<string>): Prob
     refuse(key, `is missing, and needed by ${users.map(({ name }) => name).join(' and ')}`, fix);
   };
 
-  if (!settings.container && !unread.has('container')) {
+  if (!settings.container && !unread.has('container') && !clusterKind(draft.preset)) {
     const users = steps.filter(({ name, step }) => step.signal ?? (name === 'stop' && !step.run));
     requireKey(
       'service',

@@ -117,17 +117,15 @@ export function reference(pattern: RegExp, refusal: Refusal) {
 }
 
 /** One of `words`, in any letter case. */
-export function choice<const Word extends string>(words: readonly Word[], notSupportedYet: readonly string[] = []) {
-  const supported = words.filter((word) => !notSupportedYet.includes(word));
-  const allowed = `Use ${supported.join(' or ')}.`;
+export function choice<const Word extends string>(words: readonly Word[]) {
+  const allowed = `Use ${words.join(' or ')}.`;
   return text<Word, Word>(
     (trimmed) => {
       const typed = trimmed.toLowerCase();
-      if (notSupportedYet.includes(typed)) return new Refusal('is not supported yet', allowed);
-      const meant = suggest(typed, supported);
+      const meant = suggest(typed, words);
       const fix = meant ? `Did you mean ${meant}?` : allowed;
       return words.find((word) => word === typed) ?? new Refusal('is not one of the choices', fix);
     },
-    { enum: supported },
+    { enum: [...words] },
   );
 }

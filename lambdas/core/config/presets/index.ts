@@ -1,5 +1,6 @@
 import type { Service } from '../../workload';
 import { batch } from './batch';
+import { cluster } from './cluster';
 import { http } from './http';
 import type { Preset } from './preset';
 import { queueWorker } from './queue-worker';
@@ -12,6 +13,6 @@ export const PRESETS: Readonly<Record<Service['preset'], Preset>> = {
   'queue-worker': queueWorker,
   batch,
   stateful,
+  ecs: cluster,
+  eks: cluster,
 };
-
-export const PRESETS_NOT_SUPPORTED_YET = ['ecs', 'eks'];

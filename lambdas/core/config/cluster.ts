@@ -1,0 +1,65 @@
+/** What the presets `ecs` and `eks` make of a workload's keys, and which keys they refuse. */
+import type { ClusterPolicy } from '../workload';
+import type { Problem } from './problems';
+import type { Settings } from './schema';
+import { serviceKeys } from './service-keys';
+import { withoutUndefined } from './values';
+
+type Kind = ClusterPolicy['kind'];
+
+const APP_KEYS_IN_USE = ['preset', 'port', 'checkpoint', 'stop', 'afterStop'];
+const APP_KEYS = [
+  ...Object.keys(serviceKeys).filter((key) => !APP_KEYS_IN_USE.includes(key)),
+  ...['services', 'version', 'markDraining', 'consul', 'volume'],
+];
+const WORK = { ecs: 'tasks', eks: 'pods' };
+
+export const clusterKind = (preset?: string) => (preset === 'ecs' || preset === 'eks' ? preset : undefined);
+
+/** Drops what a cluster refuses, so that no other rule complains of it too. */
+export function clusterSettings(settings: Settings): Settings {
+  const kept = Object.entries(settings).filter(([key]) => !APP_KEYS.includes(key));
+  return { ...Object.fromEntries(kept), stop: { timeout: settings.stop?.timeout } };
+}
+
+export function resolveCluster(kind: Kind, { cluster = '', accessEntry }: Settings, stopSeconds: number) {
+  return withoutUndefined<ClusterPolicy>({ kind, name: cluster, stopSeconds, accessEntry });
+}
+
+export const drainsOnInstance = ({ preset, checkpoint, afterStop, flushLogs, fluentBit, cloudWatchAgent }: Settings) =>
+  !clusterKind(preset) || Boolean(checkpoint ?? afterStop ?? flushLogs ?? fluentBit ?? cloudWatchAgent);
+
+/** A drain stops Fluent Bit, so an instance that returns must start it again. */
+export const launchesOnInstance = ({ preset, launch, fluentBit }: Settings) =>
+  !clusterKind(preset) || Boolean([launch?.setUp ?? []].flat().length || (launch?.ready ?? fluentBit));
+
+export function clusterProblems(settings: Settings, unread: ReadonlySet<string>): Problem[] {
+  const problems: Problem[] = [];
+  const refuse = (path: Problem['path'], message: string, fix: string) => problems.push({ path, message, fix });
+  const kind = clusterKind(settings.preset);
+  if (settings.accessEntry !== undefined && kind !== 'eks') {
+    refuse(['accessEntry'], 'is only for the preset eks', 'Remove it.');
+  }
+  if (!kind) {
+    if (settings.cluster) refuse(['cluster'], 'is only for a cluster', 'Add preset: ecs or preset: eks, or remove it.');
+    settings.services?.forEach(({ preset }, index) => {
+      if (!clusterKind(preset)) return;
+      refuse(['services', index, 'preset'], 'is for a whole instance', 'Set it on a workload without services.');
+    });
+    return problems;
+  }
+
+  if (!settings.cluster && !unread.has('cluster')) {
+    refuse(['cluster'], `is missing, and needed by the preset ${kind}`, "Add the cluster's name, as in cluster: shop.");
+  }
+  const useless = `does not apply to the preset ${kind}, whose ${WORK[kind]} the cluster runs and stops`;
+  for (const [key, written] of Object.entries(settings)) {
+    if (APP_KEYS.includes(key) && written !== undefined) refuse([key], useless, 'Remove it.');
+  }
+  for (const [key, written] of Object.entries(settings.stop ?? {})) {
+    if (key === 'timeout' || written === undefined) continue;
+    refuse(['stop', key], useless, 'Keep timeout alone. A command for an empty instance goes in afterStop.');
+  }
+  if (settings.checkpoint?.signal) refuse(['checkpoint', 'signal'], useless, 'Use get, post or run.');
+  return problems;
+}
