@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { ConfigError } from '../lambdas/core/config/problems';
 import { printable, printJson } from './output';
+import { registerOperations } from './register-operations';
 
 // The SDK warns about its own future releases, which say nothing of the one that is installed.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
@@ -16,9 +17,11 @@ const program = new Command('asg-drain')
 
 /** Gets the command's options, then its arguments; says whether all was good. Bad input is an `InvalidArgumentError`. */
 type Run = (options: never, ...operands: never[]) => boolean | Promise<boolean>;
+export type Load = () => Promise<{ run: Run }>;
+export type Register = typeof register;
 
 /** A command is loaded only when it runs, so that help is quick. */
-function register(usage: string, description: string, load: () => Promise<{ run: Run }>): Command {
+function register(usage: string, description: string, load: Load): Command {
   const command = program.command(usage).description(description).option('--json', 'print data on stdout, as JSON');
   return command.action(async () => {
     const { run } = await load();
@@ -58,6 +61,8 @@ register('simulate', 'check the promises under random faults, on a virtual clock
   .option('--runs <count>', 'how many runs to play', '300')
   .option('--seed <number>', 'the seed of the first run', '1')
   .option('--trace', "print the first run's whole story");
+
+registerOperations(register);
 
 function report(error: unknown): number {
   if (error instanceof CommanderError && error.exitCode === EXIT.good) return EXIT.good;

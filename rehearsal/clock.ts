@@ -5,6 +5,8 @@ export interface VirtualClockOptions {
   readonly seed?: number;
   /** Schedules tick for ever, so a run that is stuck may never run out of timers. Four days by default. */
   readonly limitMs?: number;
+  /** Epoch milliseconds. A fixed date by default, so that runs repeat. */
+  readonly start?: number;
 }
 
 export interface VirtualClock {
@@ -44,14 +46,14 @@ const realWorkIsUnderWay = () =>
  */
 export async function withVirtualClock<T>(
   body: (clock: VirtualClock) => Promise<T>,
-  { seed = 1, limitMs = FOUR_DAYS_MS }: VirtualClockOptions = {},
+  { seed = 1, limitMs = FOUR_DAYS_MS, start = START }: VirtualClockOptions = {},
 ): Promise<T> {
-  const clock = install({ now: START, toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'Date'] });
+  const clock = install({ now: start, toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'Date'] });
   const real = { random: Math.random, timeout: AbortSignal.timeout.bind(AbortSignal) };
   Math.random = seededRandom(seed);
   AbortSignal.timeout = timeoutSignal;
   try {
-    const elapsedMs = () => clock.now - START;
+    const elapsedMs = () => clock.now - start;
     let settled = false;
     const result = body({ elapsedMs, pendingTimers: () => clock.countTimers() });
     const markSettled = () => (settled = true);

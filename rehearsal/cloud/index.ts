@@ -34,7 +34,7 @@ import { Sqs } from './sqs';
 import { Ssm } from './ssm';
 import { Stack } from './stack';
 import { StepFunctions } from './step-functions';
-import { tagging } from './tagging';
+import { type Tagged, tagging } from './tagging';
 import type { Template } from './template';
 import { type ClientConfig, clientConfig, serve } from './transports';
 import { World } from './world';
@@ -91,6 +91,8 @@ export class LocalCloud extends World {
   readonly eks: Eks = new Eks(this, () => this.gateway);
   readonly dynamoDb = new DynamoDb(this);
   readonly customResources = new CustomResources(this, () => this.lambda);
+  /** By ARN: the parts of stacks whose own services keep no tags here. */
+  readonly taggedParts = new Map<string, Tagged>();
   readonly lambda: Lambda;
   readonly stepFunctions: StepFunctions;
   private readonly gateway: Gateway;
@@ -123,7 +125,7 @@ export class LocalCloud extends World {
       events: this.events,
       servicediscovery: this.cloudMap,
       states: this.stepFunctions,
-      tagging: tagging(() => [...this.balancers, ...this.ssm.documents.values()]),
+      tagging: tagging(() => [...this.balancers, ...this.ssm.documents.values(), ...this.taggedParts.values()]),
     });
   }
 

@@ -2,10 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import type { CustomRequest } from './custom-resources';
 import type { LocalCloud } from './index';
 import { type Deployed, isCustom, isInert, RESOURCE_TYPES } from './resource-types';
-import { arn, notModelled } from './service';
+import { arn, notModelled, tagMap } from './service';
 import { type Lookup, PSEUDO_PARAMETERS, resolve, type Template } from './template';
 
 const ORDER = Object.keys(RESOURCE_TYPES);
+const TAGGED_TYPES = ['AWS::DynamoDB::Table', 'AWS::StepFunctions::StateMachine', 'AWS::Logs::LogGroup'];
 const rank = ({ type }: Deployed) => (isCustom(type) ? ORDER.length : ORDER.indexOf(type));
 const retains = (policy = '') => policy.startsWith('Retain');
 
@@ -54,6 +55,7 @@ export class Stack {
         else await RESOURCE_TYPES[resource.type]?.put?.(this.cloud, resource as Deployed<never>, all, isNew);
       }
       this.resources.set(resource.logicalId, resource);
+      if (TAGGED_TYPES.includes(resource.type)) this.tag(resource);
     }
     for (const resource of [...old.values()].sort((a, b) => rank(b) - rank(a))) {
       const successor = planned.get(resource.logicalId);
@@ -127,7 +129,14 @@ export class Stack {
     if (before && newId !== oldId) await this.send('Delete', before, { PhysicalResourceId: oldId });
   }
 
+  private tag({ arn, properties }: Deployed): void {
+    const tags = { 'aws:cloudformation:stack-name': this.name, ...tagMap(properties.Tags as []) };
+    // A log group's Arn attribute ends in a wildcard, which is no part of its name.
+    this.cloud.taggedParts.set(arn, { arn: arn.replace(/:\*$/, ''), tags });
+  }
+
   private async delete(resource: Deployed): Promise<void> {
+    this.cloud.taggedParts.delete(resource.arn);
     if (!isCustom(resource.type)) await RESOURCE_TYPES[resource.type]?.delete?.(this.cloud, resource);
     else await this.send('Delete', resource, { PhysicalResourceId: this.physicalIds.get(resource.logicalId) });
   }

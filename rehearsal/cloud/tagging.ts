@@ -1,7 +1,7 @@
 import type { GetResourcesInput } from '@aws-sdk/client-resource-groups-tagging-api';
 import { numberIn, page, type Service, tagList, type Tags, type View } from './service';
 
-interface Tagged {
+export interface Tagged {
   readonly arn: string;
   readonly tags: Tags;
 }

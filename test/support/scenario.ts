@@ -55,7 +55,7 @@ export async function scenario(options, story) {
   return { policies, calls: cloud.calls };
 }
 
-function helpers(fleet, group, deployment) {
+export function helpers(fleet, group, deployment) {
   const { cloud } = fleet;
   const actions = (instance) =>
     cloud.actions.filter(({ instanceId, hook }) => instanceId === instance.id && hook === deployment.hook);

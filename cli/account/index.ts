@@ -1,0 +1,51 @@
+/** The way into a user's account. */
+import { capacityApi } from '../../lambdas/aws/capacity';
+import { commandsApi } from '../../lambdas/aws/commands';
+import type { ClientConfig } from '../../lambdas/aws/client';
+import { executionsApi } from '../../lambdas/aws/executions';
+import { groupsApi } from '../../lambdas/aws/groups';
+import { hooksApi } from '../../lambdas/aws/hooks';
+import { instancesApi } from '../../lambdas/aws/instances';
+import { recordsApi } from '../../lambdas/aws/records';
+import { registryApi } from '../../lambdas/aws/registry';
+import { tableApi } from '../../lambdas/aws/table';
+import { findCoordinator } from './coordinator';
+import { configFor, type AccountOptions } from './options';
+
+export type { AccountOptions };
+
+function adapters(config: ClientConfig) {
+  const groups = groupsApi(config);
+  return {
+    config,
+    groups,
+    hooks: hooksApi(groups.client),
+    capacity: capacityApi(groups.client),
+    instances: instancesApi(config),
+    commands: commandsApi(config),
+  };
+}
+
+/** For a command that must work before a coordinator is deployed. */
+export async function connectWithoutCoordinator(options: AccountOptions) {
+  const config = await configFor(options);
+  return { ...adapters(config), region: config.region };
+}
+
+/** `config` is for any SDK client. */
+export async function connect(options: AccountOptions, config?: ClientConfig) {
+  config ??= await configFor(options);
+  const coordinator = await findCoordinator(config, options.stack);
+  const table = tableApi(config, coordinator.tableName);
+  return {
+    ...adapters(config),
+    ...coordinator,
+    options,
+    table,
+    records: recordsApi(table),
+    registry: registryApi(table),
+    executions: executionsApi(config),
+  };
+}
+
+export type Account = Awaited<ReturnType<typeof connect>>;
