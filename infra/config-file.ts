@@ -1,4 +1,5 @@
 import { ConfigError, inspectWorkloads, type Problem, type WorkloadProps } from '../lambdas/core/config';
+import type { Network } from '../lambdas/core/config/network';
 import type { Workload } from '../lambdas/core/workload';
 import { renderDocument, renderLaunchDocument } from '../ssm-documents/render';
 import { readText } from './config-file/text';
@@ -6,7 +7,7 @@ import { YamlSource } from './config-file/yaml-source';
 
 export interface ConfigFile {
   /** The workloads as written, which the construct takes as props. */
-  readonly input: { readonly workloads: Record<string, WorkloadProps> };
+  readonly input: { readonly workloads: Record<string, WorkloadProps>; readonly network?: Network };
   readonly workloads: Workload[];
 }
 
@@ -34,5 +35,6 @@ export function readConfigFile(path: string): ConfigFile {
   const all = [...problems, ...workloads.flatMap(documentProblems)];
   const located = [...source.problems, ...all.map((problem) => source.locate(problem))];
   if (located.length > 0) throw new ConfigError(located.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)));
-  return { input: { workloads: (source.value as ConfigFile['input']).workloads }, workloads };
+  const written = source.value as ConfigFile['input'];
+  return { input: { workloads: written.workloads, ...(written.network && { network: written.network }) }, workloads };
 }

@@ -18,11 +18,12 @@ import { BundledFunction } from './function';
 import { Insight } from './insight';
 import { metricOf, type DrainMetricOptions } from './metrics';
 import { acknowledge, acknowledgeWildcard } from './nag';
+import { connect, type NetworkProps } from './network';
 import { grantReconciler, grantSteps } from './permissions';
 import { Triggers } from './triggers';
 import { defineWorkflow } from './workflow';
 
-export interface DrainCoordinatorProps {
+export interface DrainCoordinatorProps extends NetworkProps {
   /** By name, as in asg-drain.yaml. A group gets one through its tag `asg-drain:workload`. */
   readonly workloads: Readonly<Record<string, WorkloadProps>>;
 
@@ -56,7 +57,7 @@ export class DrainCoordinator extends Construct {
 
   constructor(scope: Construct, id: string, props: DrainCoordinatorProps) {
     super(scope, id);
-    const workloads = parseWorkloads({ workloads: props.workloads });
+    const workloads = parseWorkloads({ workloads: props.workloads, network: props.network });
     const logRetention = props.logRetention ?? RetentionDays.THREE_MONTHS;
     const hook =
       HOOK_PREFIX + Names.uniqueResourceName(this, { maxLength: 64, separator: '-', allowedSpecialCharacters: '-' });
@@ -72,6 +73,7 @@ export class DrainCoordinator extends Construct {
       environment,
       logRetention,
     });
+    connect(steps, props);
     this.stateMachine = this.createStateMachine(steps);
     const reconciler = new BundledFunction(this, 'Reconciler', {
       bundle: 'reconciler',

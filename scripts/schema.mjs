@@ -5,9 +5,10 @@ import { format, resolveConfig } from 'prettier';
 import ts from 'typescript';
 import { z } from 'zod';
 import { keysAt } from '../dist/lambdas/core/config/keys-at.js';
+import { networkSchema } from '../dist/lambdas/core/config/network.js';
 import { ANCHOR_KEY, MAX_WORKLOADS, WORKLOAD_NAME, workloadSchema } from '../dist/lambdas/core/config/schema.js';
 
-const SOURCES = ['schema', 'service-keys', 'step-keys', 'agents', 'lifecycle-keys'].map(
+const SOURCES = ['schema', 'service-keys', 'step-keys', 'agents', 'lifecycle-keys', 'network'].map(
   (name) => `lambdas/core/config/${name}`,
 );
 const MANUAL = 'docs/configuration.md';
@@ -35,13 +36,13 @@ for (const [schema, { meaning, byDefault }] of comments) {
   z.globalRegistry.add(schema, { description: byDefault ? `${meaning} Default: ${byDefault}.` : meaning });
 }
 
-const { $schema, definitions, ...workload } = z.toJSONSchema(workloadSchema, {
+const options = {
   io: 'input',
   target: 'draft-7',
   unrepresentable: 'any',
-  reused: 'ref',
   override: ({ jsonSchema }) => delete jsonSchema.readOnly,
-});
+};
+const { $schema, definitions, ...workload } = z.toJSONSchema(workloadSchema, { ...options, reused: 'ref' });
 
 const jsonSchema = {
   $schema,
@@ -56,6 +57,11 @@ const jsonSchema = {
       maxProperties: MAX_WORKLOADS,
       propertyNames: { pattern: WORKLOAD_NAME.source },
       additionalProperties: workload,
+    },
+    network: {
+      ...z.toJSONSchema(networkSchema, options),
+      $schema: undefined,
+      description: 'Runs the steps of a drain in a VPC, to reach a private EKS endpoint.',
     },
   },
   patternProperties: { [ANCHOR_KEY.source]: { description: 'A place for YAML anchors. Otherwise ignored.' } },
@@ -96,6 +102,7 @@ const tables = [
     ['Section key', 'Meaning', 'Default'],
     ['launch', 'volume', 'breaker'].flatMap((section) => rows(keyMaps[`${section}Keys`], `${section}.`)),
   ),
+  table(['Top-level key', 'Meaning', 'Default'], rows(keyMaps.networkKeys, 'network.')),
 ].join('\n\n');
 
 const files = {

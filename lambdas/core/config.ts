@@ -1,3 +1,4 @@
+import { networkProblems } from './config/network';
 import { ConfigError, describeValue, type Problem } from './config/problems';
 import { resolveWorkload } from './config/resolve';
 import { ANCHOR_KEY, MAX_WORKLOADS, WORKLOAD_NAME } from './config/schema';
@@ -8,6 +9,7 @@ import type { Workload } from './workload';
 export { ConfigError, type Problem } from './config/problems';
 export type { WorkloadProps } from './config/schema';
 
+const TOP_KEYS = ['workloads', 'network'];
 const EXAMPLE = '{ service: api, port: 8080 }';
 
 function nameProblems(name: string, names: readonly string[]): Problem[] {
@@ -42,8 +44,8 @@ function listProblem(workloads: unknown): Problem | undefined {
 /** The workloads that are sound, and all that is wrong with the others. */
 export function inspectWorkloads(input: unknown): { workloads: Workload[]; problems: Problem[] } {
   const root = isMap(input) ? input : {};
-  const strays = Object.keys(root).filter((key) => key !== 'workloads' && !ANCHOR_KEY.test(key));
-  const problems = [strays.map((key) => unknownKey([], key, ['workloads', 'x-NAME']))];
+  const strays = Object.keys(root).filter((key) => !TOP_KEYS.includes(key) && !ANCHOR_KEY.test(key));
+  const problems = [strays.map((key) => unknownKey([], key, [...TOP_KEYS, 'x-NAME'])), networkProblems(root.network)];
   const workloads: Workload[] = [];
   const badList = listProblem(root.workloads);
   if (badList) return { workloads, problems: [...problems.flat(), badList] };

@@ -28,7 +28,7 @@ export function unknownKey(parent: Path, key: string, known: readonly string[]):
   return { path, message: 'is not a known key', fix };
 }
 
-function problemsOf(parent: Path, issue: z.core.$ZodIssue): Problem[] {
+export function problemsOf(parent: Path, issue: z.core.$ZodIssue, keysOf = keysAt): Problem[] {
   const path = [...parent, ...(issue.path as Path)];
   const found = describeValue(issue.input);
   switch (issue.code) {
@@ -45,16 +45,17 @@ function problemsOf(parent: Path, issue: z.core.$ZodIssue): Problem[] {
         { path, message: 'is neither exit nor a map', found, fix: 'Write exit, or a step such as { get: PATH }.' },
       ];
     case 'unrecognized_keys':
-      return issue.keys.map((unknown) => unknownKey(path, unknown, keysAt(path)));
+      return issue.keys.map((unknown) => unknownKey(path, unknown, keysOf(path)));
     case 'too_small':
       return [{ path, message: 'is empty', fix: 'Give it an item.' }];
     case 'too_big':
       return [{ path, message: 'is too long', fix: `Keep at most ${issue.maximum} items.` }];
   }
   if (issue.code === 'invalid_type' && issue.expected === 'array') {
+    if (issue.input === undefined) return [{ path, message: 'is missing', fix: 'Add it, with its items in [ ].' }];
     return [{ path, message: 'is not a list', found, fix: 'Put its items in [ ], even if there is only one.' }];
   }
-  const fix = `Write { KEY: VALUE }, with keys from ${keysAt(path).join(', ')}.`;
+  const fix = `Write { KEY: VALUE }, with keys from ${keysOf(path).join(', ')}.`;
   return [{ path, message: 'is not a map', found, fix }];
 }
 

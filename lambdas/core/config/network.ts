@@ -1,0 +1,29 @@
+/** The top-level key `network`. See schema.ts for what becomes of its doc comments. */
+import { z } from 'zod';
+import type { Problem } from './problems';
+import { problemsOf } from './settings';
+import { reference, Refusal } from './values';
+
+const ids = (prefix: string, kind: string, most: number) => {
+  const refusal = new Refusal(`is not the id of a ${kind}`, `Use its id, such as ${prefix}-0a1b2c3d4e5f67890.`);
+  return z
+    .array(reference(new RegExp(`^${prefix}-[0-9a-f]+$`), refusal))
+    .min(1)
+    .max(most)
+    .readonly();
+};
+
+export const networkKeys = {
+  /** Ids of private subnets that reach both the cluster's API and AWS's APIs. */
+  subnets: ids('subnet', 'subnet', 16),
+  /** Ids of security groups that the cluster's API admits on port 443. */
+  securityGroups: ids('sg', 'security group', 5),
+};
+
+export const networkSchema = z.strictObject(networkKeys);
+export type Network = z.output<typeof networkSchema>;
+
+export function networkProblems(written: unknown): Problem[] {
+  const { error } = networkSchema.optional().safeParse(written, { reportInput: true });
+  return error?.issues.flatMap((issue) => problemsOf(['network'], issue, () => Object.keys(networkKeys))) ?? [];
+}
