@@ -6,6 +6,7 @@ import { type Service, servicesOf, type Workload } from '../lambdas/core/workloa
 import { type Part, probeParts, requestPart, stepParts, toMs, variables } from './parts';
 import { compact } from './shell-text';
 import { type DocumentStep, stepsOf, suffixOf } from './steps';
+import { toolsOf } from './tools';
 
 const COMMON_FILES = ['time', 'order', 'admit', 'step', 'unit', 'notes'].map((name) => `library/${name}`);
 /** DefaultTimeoutStopSec. */
@@ -24,6 +25,7 @@ export function renderLibrary(workload: Workload): string {
       },
       'library/samples',
       'library/finishing',
+      'library/inspect',
     ),
     ...stepParts('mark_draining', workload.markDraining),
     ...stepParts('flush_logs', workload.flushLogs),
@@ -68,6 +70,7 @@ export function assemble(
   ];
   const files = new Set(parts.flatMap((part) => part.files ?? []));
   return [
+    `tools='${toolsOf(files).join(' ')}'`,
     ...parts.flatMap((part) => part.lines ?? []),
     ...[...files].map((file) => compact(readFileSync(join(PACKAGE_ROOT, 'ssm-documents', `${file}.sh`), 'utf8'))),
   ].join('\n');
@@ -92,14 +95,21 @@ function counterOf({ activeWork }: Service): string {
   return activeWork.exit ? 'units' : activeWork.action ? 'answer' : 'connections';
 }
 
+/** Reloading systemd takes time, which an app that ends only by systemd's own stop, and quickly, need not spend. */
+const needsHolding = ({ stopAdmission, stop, exitsWhenDrained }: Service) =>
+  Boolean(stopAdmission.action ?? stop.action ?? exitsWhenDrained ?? stop.timeoutSeconds >= SYSTEMD_STOP_SECONDS);
+
+/** What an inspection tells of an app's settings, which only its document knows. */
+export function traitsOf(service: Service): string {
+  const flags = [needsHolding(service) && 'held', service.exitsWhenDrained && 'exits', service.items && 'items'];
+  return [supervisorOf(service), service.preset, ...flags].filter(Boolean).join(' ');
+}
+
 function serviceParts(service: Service): Part[] {
   const { stopAdmission, activeWork, exitsWhenDrained, stallLimitSeconds, lastCall, items, stop } = service;
   const supervisor = supervisorOf(service);
   const counter = counterOf(service);
-  // Reloading systemd takes time, which an app that ends only by systemd's own stop, and quickly, need not spend.
-  const holdsUnit = Boolean(
-    stopAdmission.action ?? stop.action ?? exitsWhenDrained ?? stop.timeoutSeconds >= SYSTEMD_STOP_SECONDS,
-  );
+  const holdsUnit = needsHolding(service);
   return [
     ...supervisorParts(service),
     variables(
@@ -107,6 +117,7 @@ function serviceParts(service: Service): Part[] {
         holds_unit: supervisor && holdsUnit,
         exits_when_drained: exitsWhenDrained,
         counter,
+        traits: traitsOf(service),
         interval_ms: toMs(activeWork.intervalSeconds),
         stall_ms: toMs(stallLimitSeconds),
         progress_field: activeWork.progress,

@@ -22,7 +22,19 @@ const STDERR_MARK = '----------ERROR-------';
 
 export function commandsApi(config: ClientConfig) {
   const client = lazyClient(SSMClient, 'ssm', config);
+
+  /** Of up to 50 instances. One that SSM has never seen is left out. */
+  async function agents(instanceIds: string[]) {
+    const pages = paginateDescribeInstanceInformation(
+      { client: client(), pageSize: 50 },
+      { Filters: [{ Key: 'InstanceIds', Values: instanceIds }] },
+    );
+    return collect(pages, (page) => page.InstanceInformationList);
+  }
+
   return {
+    agents,
+
     async send(document: string, order: Order, comment: string, volume?: HeldVolume): Promise<string> {
       const { Command } = await client().send(
         new SendCommandCommand({
@@ -58,11 +70,7 @@ export function commandsApi(config: ClientConfig) {
     },
 
     async agent(instanceId: string): Promise<'online' | 'offline' | 'unregistered'> {
-      const pages = paginateDescribeInstanceInformation(
-        { client: client() },
-        { Filters: [{ Key: 'InstanceIds', Values: [instanceId] }] },
-      );
-      const [found] = await collect(pages, (page) => page.InstanceInformationList);
+      const [found] = await agents([instanceId]);
       if (!found) return 'unregistered';
       return found.PingStatus === 'Online' ? 'online' : 'offline';
     },

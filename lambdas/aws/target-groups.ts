@@ -9,7 +9,7 @@ import {
 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { DEFAULT_SETTLE_SECONDS } from '../core/settle';
 import type { Registration } from './balancer';
-import { lazyClient, type ClientConfig } from './client';
+import { lazyClient, tagsOf, type ClientConfig } from './client';
 import { tolerate } from './errors';
 import type { Ec2Instance } from './instances';
 
@@ -18,9 +18,13 @@ const deleted = tolerate('TargetGroupNotFoundException');
 export function targetGroupsApi(config: ClientConfig) {
   const client = lazyClient(ElasticLoadBalancingV2Client, 'elasticloadbalancing', config);
 
-  async function delaySeconds(arn: string): Promise<number> {
-    const { Attributes = [] } = await client().send(new DescribeTargetGroupAttributesCommand({ TargetGroupArn: arn }));
-    return Number(Attributes.find(({ Key }) => Key === 'deregistration_delay.timeout_seconds')?.Value ?? 0);
+  async function deregistration(arn: string) {
+    const reply = await client().send(new DescribeTargetGroupAttributesCommand({ TargetGroupArn: arn }));
+    const attributes = tagsOf(reply.Attributes);
+    return {
+      delaySeconds: Number(attributes.get('deregistration_delay.timeout_seconds') ?? 0),
+      cutsConnections: attributes.get('deregistration_delay.connection_termination.enabled') === 'true',
+    };
   }
 
   async function deregister(arn: string, targets: TargetDescription[]) {
@@ -50,6 +54,9 @@ export function targetGroupsApi(config: ClientConfig) {
   }
 
   return {
+    describe,
+    deregistration,
+
     /** Registers what is not registered yet. Returns what keeps the instance from getting traffic, if anything does. */
     async join(arn: string, instance: Ec2Instance, known?: readonly TargetDescription[]): Promise<string | undefined> {
       const targets = known ?? (await usualTargets(arn, instance).catch(deleted)) ?? [];
@@ -95,7 +102,7 @@ export function targetGroupsApi(config: ClientConfig) {
         settleSeconds: DEFAULT_SETTLE_SECONDS[group.Protocol?.startsWith('HTTP') ? 'application' : 'network'],
         listed: own.length > 0,
         place: attached ? undefined : { kind: 'targetGroup', id: arn, targets: own.map(({ Target }) => Target!) },
-        delaySeconds: () => delaySeconds(arn),
+        delaySeconds: async () => (await deregistration(arn)).delaySeconds,
         deregister: () =>
           deregister(
             arn,

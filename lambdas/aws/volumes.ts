@@ -20,6 +20,7 @@ export interface Volume {
   /** Without those of `aws:`, which cannot be copied. */
   readonly tags: Readonly<Record<string, string>>;
   readonly attachment?: { readonly instanceId: string; readonly state: string };
+  readonly diesWithInstance?: boolean;
   readonly shape: Pick<Described, 'VolumeType' | 'Iops' | 'Throughput'>;
 }
 
@@ -34,6 +35,7 @@ function volumeOf(described: Described): Volume {
     state: State ?? '',
     tags: Object.fromEntries([...tagsOf(described.Tags)].filter(([key]) => !key.startsWith('aws:'))),
     attachment: attachment && { instanceId: attachment.InstanceId ?? '', state: attachment.State ?? '' },
+    diesWithInstance: attachment?.DeleteOnTermination,
     shape: { VolumeType, ...(provisioned && { Iops, Throughput }) },
   };
 }

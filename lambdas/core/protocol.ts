@@ -13,7 +13,8 @@ export interface Order {
   /** The drain's start time, so that a later drain of the same instance has a higher number. */
   readonly drain: number;
   readonly fence: number;
-  readonly mode: Mode;
+  /** `inspect` is no drain: Prepare looks at the apps, reports, and leaves nothing behind. */
+  readonly mode: Mode | 'inspect';
   /** Traffic may arrive until then. */
   readonly settleUntil: number;
   /** The wait for running work ends then. */
@@ -26,7 +27,7 @@ export interface Order {
 
 /** Orders for up to 50 instances, each of which picks its own. */
 export const ORDERS_PARAMETER = 'orders';
-const ORDER_PATTERN = 'i-[0-9a-f]{8,17}:[0-9]{1,15}:[0-9]{1,9}:(stop|keep|watch|launch)(:[0-9]{1,15}){4}';
+const ORDER_PATTERN = 'i-[0-9a-f]{8,17}:[0-9]{1,15}:[0-9]{1,9}:(stop|keep|watch|launch|inspect)(:[0-9]{1,15}){4}';
 export const ORDERS_PATTERN = `^${ORDER_PATTERN}(,${ORDER_PATTERN})*$`;
 
 /** A stateful workload's launch document also gets the volume: its id, its fencing number, and its tags as base64 JSON. */

@@ -12,6 +12,8 @@ export interface BalancerOptions {
   readonly lateTrafficSeconds?: number;
   /** A new target is `initial` this long, and gets no traffic. 0 by default. */
   readonly healthyAfterSeconds?: number;
+  /** An NLB's connection termination on deregistration. It is only reported. */
+  readonly terminatesConnections?: boolean;
   readonly ipAddressType?: 'ipv4' | 'ipv6';
   readonly tags?: Tags;
 }
@@ -40,6 +42,7 @@ export class Balancer {
   readonly port: number;
   readonly tags: Tags;
   readonly isNetwork: boolean;
+  readonly terminatesConnections: boolean;
   readonly ipAddressType: 'ipv4' | 'ipv6';
   /** Add an instance to make it fail this balancer's health checks. */
   readonly unhealthy = new Set<Instance>();
@@ -62,6 +65,7 @@ export class Balancer {
     );
     this.protocol = options.protocol ?? 'HTTP';
     this.isNetwork = kind === 'target-group' && !this.protocol.startsWith('HTTP');
+    this.terminatesConnections = options.terminatesConnections ?? this.protocol.endsWith('UDP');
     this.targetType = options.targetType ?? 'instance';
     this.port = options.port ?? 80;
     this.tags = { ...options.tags };

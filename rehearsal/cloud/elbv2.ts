@@ -75,12 +75,17 @@ export class ElbV2 implements Service {
       return { TargetGroups: items.map(describe), NextMarker: next };
     },
 
-    DescribeTargetGroupAttributes: ({ TargetGroupArn }: Input) => ({
-      Attributes: [
-        { Key: 'stickiness.enabled', Value: 'false' },
-        { Key: 'deregistration_delay.timeout_seconds', Value: this.find(TargetGroupArn).delaySeconds },
-      ],
-    }),
+    DescribeTargetGroupAttributes: ({ TargetGroupArn }: Input) => {
+      const { delaySeconds, isNetwork, terminatesConnections } = this.find(TargetGroupArn);
+      const termination = { Key: 'deregistration_delay.connection_termination.enabled', Value: terminatesConnections };
+      return {
+        Attributes: [
+          { Key: 'stickiness.enabled', Value: 'false' },
+          { Key: 'deregistration_delay.timeout_seconds', Value: delaySeconds },
+          ...(isNetwork ? [termination] : []),
+        ],
+      };
+    },
 
     DescribeTargetHealth: ({ TargetGroupArn, Targets }: Input, view: View) => {
       const group = this.find(TargetGroupArn);

@@ -28,6 +28,8 @@ export interface VolumeOptions extends VolumeSettings {
   readonly tags?: Tags;
   readonly attachedTo?: Instance;
   readonly device?: string;
+  /** Of the attachment to `attachedTo`. It is only reported: no volume is ever deleted here. */
+  readonly deleteOnTermination?: boolean;
   readonly multiAttach?: boolean;
   readonly content?: unknown;
 }
@@ -88,7 +90,7 @@ export const describeAttachment = (volume: Volume, attachment: Attachment, time:
   device: attachment.device,
   status: attachment.states.asOf(time),
   attachTime: isoTime(attachment.requestedAt),
-  deleteOnTermination: false,
+  deleteOnTermination: attachment === volume.attachments[0] && (volume.options.deleteOnTermination ?? false),
 });
 
 export const describeVolume = (volume: Volume, time: number) => ({

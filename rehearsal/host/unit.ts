@@ -71,6 +71,7 @@ export class Unit {
       Id: this.id,
       TriggeredBy: this.options.triggeredBy ?? '',
       Restart: this.overrides.restart ?? this.options.restart ?? 'no',
+      TimeoutStopUSec: `${this.stopTimeoutSeconds}s`,
       LoadState: 'loaded',
       ActiveState: this.state,
       MainPID: this.mainPid ?? 0,
@@ -84,6 +85,10 @@ export class Unit {
   /** How the main process ended, if it has. */
   get exitDescription(): string | undefined {
     return this.exit && (this.exit.signal ? `was killed by ${this.exit.signal}` : `exited with code ${this.exit.code}`);
+  }
+
+  private get stopTimeoutSeconds(): number {
+    return this.overrides.stopTimeoutSeconds ?? this.options.stopTimeoutSeconds ?? 90;
   }
 
   private get mainPid(): number | undefined {
@@ -158,7 +163,7 @@ export class Unit {
   private terminate(): void {
     this.state = 'deactivating';
     this.signal('SIGTERM', 'all');
-    const timeoutMs = (this.overrides.stopTimeoutSeconds ?? this.options.stopTimeoutSeconds ?? 90) * 1000;
+    const timeoutMs = this.stopTimeoutSeconds * 1000;
     this.timer = setTimeout(() => {
       this.fail('timeout');
       this.signal('SIGKILL', 'all');

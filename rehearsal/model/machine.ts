@@ -1,10 +1,11 @@
 /** The documents' behaviour without a shell, for the virtual clock. A test holds it against the real one. */
 import { ORDERS_PARAMETER, VOLUME_PARAMETER, formatOrders } from '../../lambdas/core/protocol';
-import type { Mode, Order, StepStatus } from '../../lambdas/core/protocol';
+import type { Order, StepStatus } from '../../lambdas/core/protocol';
 import type { Workload } from '../../lambdas/core/workload';
 import { launchStepNames, stepNames } from '../../ssm-documents/render';
 import type { Delivery, Machine, ShellResult, ShellStep } from '../machine';
 import { ModelApp } from './app';
+import { inspect } from './inspect';
 import { stepOf, type Disks, type Ending, type Run } from './steps';
 
 interface Stored {
@@ -49,6 +50,10 @@ export class ModelMachine implements Machine {
     this.documents.add(delivery.documentName);
     const order = orderOf(delivery, this.surroundings.instanceId());
     if (!order) return NOTHING;
+    if (order.mode === 'inspect') {
+      const lines = name === 'Prepare' ? inspect(this.app, this.surroundings.workloadOf(delivery.documentName)) : [];
+      return { ...NOTHING, stdout: lines.map((line) => `${order.drain} ${line}\n`).join('') };
+    }
     try {
       if (name === 'Prepare' && Date.now() < order.finishBy) this.admit(order);
       return this.tickets.has(formatOrders([order])) ? await this.run(name, order, delivery) : NOTHING;
@@ -160,5 +165,5 @@ function orderOf({ parameters }: Delivery, instanceId: string): Order | undefine
   const fields = own.split(':');
   const at = (index: number) => Number(fields[index]);
   const times = { settleUntil: at(4), workUntil: at(5), finishBy: at(6), sliceUntil: at(7) };
-  return { instanceId, drain: at(1), fence: at(2), mode: fields[3] as Mode, ...times };
+  return { instanceId, drain: at(1), fence: at(2), mode: fields[3] as Order['mode'], ...times };
 }

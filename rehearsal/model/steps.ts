@@ -1,5 +1,5 @@
 /** Each step of the drain document, as a function that is asked again whenever something may have changed. */
-import type { Mode, Order, StepStatus } from '../../lambdas/core/protocol';
+import type { Order, StepStatus } from '../../lambdas/core/protocol';
 import type { Workload } from '../../lambdas/core/workload';
 import type { ModelApp } from './app';
 
@@ -145,5 +145,5 @@ const LAUNCH_STEPS: Record<string, (run: Run) => Progress> = {
 };
 
 /** A step that is not named here is a user's action, which takes no time and succeeds. */
-export const stepOf = (name: string, mode: Mode) =>
+export const stepOf = (name: string, mode: Order['mode']) =>
   mode === 'launch' ? (LAUNCH_STEPS[name] ?? afterSuccess(() => ok)) : (DRAIN_STEPS[name] ?? finishing(() => ok));

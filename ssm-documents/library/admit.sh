@@ -9,6 +9,10 @@ prepare() {
     echo 'This command came after its deadline.' >&2
     exit 0
   fi
+  if [ "$mode" = inspect ]; then
+    inspect
+    exit 0
+  fi
   (umask 022 && mkdir -p "$state_root") || exit 1
   # Whoever can open a lock can hold it, so only root may.
   (umask 077 && : >>"$state_root/terms.lock") || exit 1

@@ -25,3 +25,7 @@ attempt() {
   problem="$problem ${said##*"$newline"}"
   return 1
 }
+
+inspect() {
+  echo 'Only the drain document inspects.' >&2
+}

@@ -25,7 +25,7 @@ interface List<Item> {
 
 const CALL_MS = 5000;
 
-export function kubernetesApi({ clientConfig, tls }: Runtime, name: string) {
+export function kubernetesApi({ clientConfig, tls }: Pick<Runtime, 'clientConfig' | 'tls'>, name: string) {
   const eks = lazyClient(EKSClient, 'eks', clientConfig);
   let server: { endpoint: string; ca: string } | undefined;
 

@@ -38,13 +38,22 @@ export function isWellFormed(authorization = ''): boolean {
   );
 }
 
+const apiGroupOf = (resource: string) => (resource === 'poddisruptionbudgets' ? 'policy' : '');
+
 export const forbid = (user: string, verb: string, resource: string) =>
-  fail(403, `${resource} is forbidden: User "${user}" cannot ${verb} resource "${resource}" in API group ""`);
+  fail(
+    403,
+    `${resource} is forbidden: User "${user}" cannot ${verb} resource "${resource}" in API group "${apiGroupOf(resource)}"`,
+  );
 
 export function authorize(rbac: Rbac | undefined, { role, groups }: AccessEntry, verb: string, resource: string): void {
   if (!rbac) return;
   const has = (list: readonly string[], item: string) => list.includes(item) || list.includes('*');
   const rules = rbac.group === undefined || groups?.includes(rbac.group) ? rbac.rules : [];
-  if (!rules.some((rule) => has(rule.apiGroups, '') && has(rule.resources, resource) && has(rule.verbs, verb)))
+  if (
+    !rules.some(
+      (rule) => has(rule.apiGroups, apiGroupOf(resource)) && has(rule.resources, resource) && has(rule.verbs, verb),
+    )
+  )
     forbid(role, verb, resource);
 }

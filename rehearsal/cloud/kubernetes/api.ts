@@ -1,5 +1,6 @@
 /** The routes of the Kubernetes API server. */
 import { notModelled, type View } from '../service';
+import { listBudgets } from './budgets';
 import type { EksCluster } from './eks-cluster';
 import { evict, type Eviction } from './eviction';
 import { selector } from './selectors';
@@ -32,7 +33,7 @@ const VERBS: Record<string, string> = { POST: 'create', PUT: 'update', PATCH: 'p
 const DEFAULT_WATCH_SECONDS = 1800;
 
 export function route(method: string, { pathname, searchParams }: URL, body?: string): KubeRequest {
-  const path = /^\/api\/v1(?:\/namespaces\/([^/]+))?\/([^/]+)(?:\/([^/]+)(\/[^/]+)?)?$/.exec(pathname);
+  const path = /^\/(?:api|apis\/policy)\/v1(?:\/namespaces\/([^/]+))?\/([^/]+)(?:\/([^/]+)(\/[^/]+)?)?$/.exec(pathname);
   const [, namespace, collection = pathname, name, subresource = ''] = path ?? [];
   const query = Object.fromEntries(searchParams);
   const watches = query.watch === 'true' || query.watch === '1';
@@ -71,6 +72,7 @@ export function perform(cluster: EksCluster, request: KubeRequest, given: Circum
   }
   if (verb === 'patch' && resource === 'nodes' && !query.dryRun)
     return ok(patchNode(cluster, request, given.contentType));
+  if (verb === 'list' && resource === 'poddisruptionbudgets' && !namespace) return ok(listBudgets(cluster));
   if (!Object.hasOwn(KINDS, resource) || !['get', 'list', 'watch'].includes(verb))
     notModelled(`the Kubernetes call ${verb} ${resource}`);
   if (verb === 'get') return ok(store.get(resource, request) ?? notFound(resource, name));

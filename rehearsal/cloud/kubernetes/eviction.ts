@@ -21,7 +21,7 @@ export interface Eviction {
   };
 }
 
-const covers = ({ app, namespace = 'default' }: Budget, pod: Pod) =>
+export const covers = ({ app, namespace = 'default' }: Budget, pod: Pod) =>
   pod.options.name === app && pod.namespace === namespace;
 
 function refuse({ name }: Budget, cause: string, retryAfterSeconds?: number): never {
