@@ -6,7 +6,7 @@ const REASONS: [RegExp, Reason][] = [
   [/max(imum)? instance lifetime/i, 'lifetime'],
   [/rebalance recommendation/i, 'rebalance'],
   [/spot/i, 'spot'],
-  [/health|impaired|launch failure/i, 'unhealthy'],
+  [/health|impaired/i, 'unhealthy'],
   [/difference between desired and actual/i, 'scale-in'],
   [/user request/i, 'request'],
 ];

@@ -15,8 +15,13 @@ export const ACTION_LAPSED = gone('RecordHeartbeat', 'the lifecycle action ended
 export const isClean = ({ outcome }: DrainRecord) =>
   outcome === 'drained' || outcome === 'ready' || outcome === 'skipped';
 
-const unfinished = (record: DrainRecord, name: string) =>
-  failed(name, record.problems.findLast(({ step }) => step === name)?.message ?? 'time ran out before this step ended');
+function unfinished({ problems, steps }: DrainRecord, name: string): Verdict {
+  const why = [
+    steps.find((step) => step.name === name)?.detail,
+    problems.findLast(({ step }) => step === name)?.message,
+  ];
+  return failed(name, why.filter(Boolean).join('; ') || 'time ran out before this step ended');
+}
 
 function trafficNeverClosed(record: DrainRecord): Verdict | undefined {
   if (record.settleUntil !== undefined || record.mode === 'launch') return undefined;

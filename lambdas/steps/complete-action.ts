@@ -1,7 +1,7 @@
 import { hadNoEffect } from '../aws/errors';
 import { cursorFor, type Cursor } from '../core/cursor';
 import { noticesOfEnd } from '../core/notices';
-import { withSteps, type DrainRecord } from '../core/record';
+import { withSteps } from '../core/record';
 import { hookExpiresAt } from '../core/schedule';
 import { finalVerdict, gone, mustRetain, resultFor } from '../core/verdict';
 import { emit } from '../runtime';
@@ -24,7 +24,7 @@ export async function completeAction(context: Context, drain: Drain, { input }: 
     await (drain.record.hookAhead ? closeAheadOfHook(context, drain) : decide(context, drain));
   }
   // After the last write, so that a hook which came meanwhile is seen either here or by its own event.
-  if (drain.record.hookAhead) await completeLateHook(context, drain.record);
+  if (drain.record.hookAhead) await completeLateHook(context, drain);
   if (input.Payload.lateHook) return drain.onward();
   await endTurn(context, drain.record);
   await context.bus.publish(noticesOfEnd(drain.record));
@@ -37,10 +37,13 @@ async function closeAheadOfHook(context: Context, drain: Drain) {
   await drain.close(finalVerdict(drain.record), null, false);
 }
 
-async function completeLateHook({ groups, records }: Context, record: DrainRecord) {
+async function completeLateHook({ groups, records }: Context, drain: Drain) {
+  const { record } = drain;
   if ((await groups.complete(record, 'CONTINUE')) !== 'accepted') return;
   const decided = { result: 'CONTINUE', hookAhead: undefined } as const;
   await records.annotate(record.instanceId, ({ number }) => (number === record.number ? decided : undefined));
+  drain.record = { ...record, ...decided };
+  drain.log('Hook completed', decided);
 }
 
 async function decide(context: Context, drain: Drain): Promise<void> {

@@ -128,7 +128,7 @@ export class Drain {
 
   /** Comes back to this step after a pause that grows with the wait. */
   async waitFor(what: string, startedAt: number, change?: Change): Promise<Cursor> {
-    this.note(what);
+    this.log('Waiting', { what });
     await this.reach('waiting', startedAt, change, what);
     const since = this.record.steps.find(({ name }) => name === this.step)?.startedAt ?? startedAt;
     return this.onward(patience(since, Date.now()));

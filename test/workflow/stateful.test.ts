@@ -48,7 +48,7 @@ test('a replacement that waits on a retained owner says so, and starts no loop o
       2,
       [instance],
     ]);
-    expect((await records(next))[0].problems.at(-1).message).toMatch(`${instance.id}, which is Terminating:Retained`);
+    expect((await records(next))[0].steps.at(-1).detail).toMatch(`${instance.id}, which is Terminating:Retained`);
     expect(logs().some(({ BlockedLaunches }) => BlockedLaunches)).toBe(true);
 
     cloud.scaleIn(instance);
