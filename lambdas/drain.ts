@@ -59,6 +59,7 @@ export function createDrainHandler(runtime: Runtime) {
   const context = createContext(runtime);
   return async (event: (Task & { step: StepName }) | Hint): Promise<unknown> => {
     if (!('step' in event)) return hear(context, event);
+    context.throttled.clear();
     const startedAt = Date.now();
     let failures = 0;
     try {

@@ -1,6 +1,10 @@
 import type { SSMClient } from '@aws-sdk/client-ssm';
+import { isThrottled } from './errors';
 
-export type ClientConfig = Record<string, unknown>;
+export type ClientConfig = Record<string, unknown> & {
+  /** Hears of each throttled try, even one that the SDK's own retry then hides. */
+  readonly onThrottle?: (operation: string) => void;
+};
 
 /** A call that hangs must fail in time for its step to record why. */
 const DEFAULTS = {
@@ -21,13 +25,25 @@ export function lazyClient<Client>(
 ): () => Client {
   return onFirstUse(() => {
     const built = new Class({ ...DEFAULTS, ...config });
-    (built as SSMClient).middlewareStack.add(
-      (next, { commandName = '' }) =>
+    const { middlewareStack } = built as SSMClient;
+    const operationOf = (commandName = '') => `${service}:${commandName.replace(/Command$/, '')}`;
+    middlewareStack.add(
+      (next, { commandName }) =>
         (args) =>
           next(args).catch((error: Error) => {
-            throw Object.assign(error, { operation: `${service}:${commandName.replace(/Command$/, '')}` });
+            throw Object.assign(error, { operation: operationOf(commandName) });
           }),
       { step: 'initialize' },
+    );
+    middlewareStack.add(
+      (next, { commandName }) =>
+        (args) =>
+          next(args).catch((error: Error) => {
+            if (isThrottled(error)) config.onThrottle?.(operationOf(commandName));
+            throw error;
+          }),
+      // Inside the retry loop.
+      { step: 'finalizeRequest', priority: 'low' },
     );
     return built;
   });

@@ -6,6 +6,9 @@ export const isError = (error: unknown, name: string, message = /(?:)/): boolean
 
 export const isDenied = (error: unknown) => /AccessDenied|Unauthorized/.test((error as Error).name);
 
+export const isThrottled = (error: unknown) =>
+  /Throttl|RequestLimitExceeded|ProvisionedThroughputExceeded/.test((error as Error).name);
+
 /** Whether a failed call certainly changed nothing: AWS turned it down, and the SDK had sent it only once. */
 export function hadNoEffect(error: unknown): boolean {
   const { httpStatusCode = 500, attempts = 1 } =

@@ -98,7 +98,7 @@ export interface DrainRecord extends Partial<Verdict> {
   /** Why the instance left, and Auto Scaling's own words for it. */
   readonly reason?: Reason;
   readonly activity?: string;
-  /** The instance must end: a person ended it after it had been retained, or its launch had failed. */
+  /** The instance must end: a person ended it after it had been retained or held, or its launch had failed. */
   readonly released?: boolean;
   /** On a drain: the instance will serve again. On a launch: it undoes such a drain. */
   readonly returns?: boolean;
@@ -146,6 +146,10 @@ export interface DrainRecord extends Partial<Verdict> {
   readonly steps: readonly StepResult[];
   readonly samples: readonly Sample[];
   readonly problems: readonly Problem[];
+  /** The calls that AWS throttled, even if a retry got through. */
+  readonly throttled?: readonly string[];
+  /** Commands whose end was found only when the wait for their event had timed out. */
+  readonly missedWakes?: number;
   readonly items?: Items;
 
   /** A completion call may have taken effect without our hearing of it. */
@@ -218,6 +222,10 @@ export function withReport(record: DrainRecord, report: Report): Change {
     appVersion: report.version ?? record.appVersion,
     items: report.items ?? record.items,
   };
+}
+
+export function withThrottled({ throttled = [] }: DrainRecord, operations?: ReadonlySet<string>): Change {
+  return operations?.size ? { throttled: [...new Set([...throttled, ...operations])] } : {};
 }
 
 /** The latest problem comes last. */

@@ -22,7 +22,9 @@ import type { Cursor } from '../core/cursor';
 import { setting, type Runtime } from '../runtime';
 
 export function createContext(runtime: Runtime) {
-  const { env, clientConfig, logger, metrics } = runtime;
+  const { env, logger, metrics } = runtime;
+  const throttled = new Set<string>();
+  const clientConfig = { ...runtime.clientConfig, onThrottle: (operation: string) => void throttled.add(operation) };
   const hook = setting(env, 'HOOK_NAME');
   const table = tableApi(clientConfig, setting(env, 'TABLE_NAME'));
   const groups = groupsApi(clientConfig);
@@ -31,6 +33,8 @@ export function createContext(runtime: Runtime) {
     hook,
     logger,
     metrics,
+    /** The calls that were throttled in this invocation. */
+    throttled,
     records: recordsApi(table),
     registry: registryApi(table),
     groups,

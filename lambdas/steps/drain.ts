@@ -1,7 +1,7 @@
 import { describeError } from '../aws/errors';
 import { cursorFor, nextStep, type Cursor } from '../core/cursor';
 import { isPastHooks, isRetained } from '../core/lifecycle';
-import { closed, correlationId, lateWork, withProblems, withSteps } from '../core/record';
+import { closed, correlationId, lateWork, withProblems, withSteps, withThrottled } from '../core/record';
 import type { Cause, Change, DrainRecord, Result, Verdict } from '../core/record';
 import { REFUSAL_GAP_MS, heartbeatDueAt, patience, secondsUntil, warnAt } from '../core/schedule';
 import { isClean } from '../core/verdict';
@@ -13,7 +13,8 @@ export class Drain {
   private unsaved: Cause[] = [];
 
   constructor(
-    private readonly context: Pick<Context, 'records' | 'groups' | 'logger' | 'metrics'>,
+    private readonly context: Pick<Context, 'records' | 'groups' | 'logger' | 'metrics'> &
+      Partial<Pick<Context, 'throttled'>>,
     private readonly step: string,
     public record: DrainRecord,
   ) {}
@@ -63,7 +64,11 @@ export class Drain {
 
   async save(change: (current: DrainRecord) => Change = () => ({})) {
     this.record = await this.context.records.update(this.record, (current) => {
-      const noted = { ...current, ...withProblems(current, this.unsaved, Date.now()) };
+      const noted = {
+        ...current,
+        ...withProblems(current, this.unsaved, Date.now()),
+        ...withThrottled(current, this.context.throttled),
+      };
       return { ...noted, ...change(noted) };
     });
     this.unsaved = [];

@@ -25,8 +25,11 @@ export async function pollActiveWork(context: Context, drain: Drain, { input }: 
   // A slice that ends while a step still waits is the normal course of a long drain.
   const progressed = !!reading?.ended && !!report?.steps.some(({ status }) => status === 'waiting');
   const silence = progressed || report?.finished ? {} : await explainSilence(context, drain, reading);
+  const timedOut = input.error?.Error === 'States.Timeout';
+  const { command, missedWakes = 0 } = drain.record;
+  const missed = timedOut && reading?.ended && !command?.ended && { missedWakes: missedWakes + 1 };
   await drain.save((current) => {
-    const record = { ...current, ...(reading && merged(current, reading)) };
+    const record = { ...current, ...(reading && merged(current, reading)), ...missed };
     if (report?.finished) return { ...record, ...verdictOfFinished(record) };
     return { ...record, ...(Date.now() >= giveUpAt(record) && verdictOfSilence(record)), ...silence };
   });
@@ -35,7 +38,7 @@ export async function pollActiveWork(context: Context, drain: Drain, { input }: 
 
   drain.warnIfLate();
 
-  const waitedInVain = input.error?.Error === 'States.Timeout' && !reading?.ended;
+  const waitedInVain = timedOut && !reading?.ended;
   const goesOn = progressed || waitedInVain || (!input.error && isCommandCurrent(drain.record, Date.now()));
   return drain.onward(goesOn ? 0 : input.Payload.failures + 1);
 }

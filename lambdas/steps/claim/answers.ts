@@ -2,7 +2,7 @@
 import { describeError } from '../../aws/errors';
 import { cursorFor, type Cursor } from '../../core/cursor';
 import { noticeOfStart } from '../../core/notices';
-import { filed, type DrainRecord } from '../../core/record';
+import { filed, withThrottled, type DrainRecord } from '../../core/record';
 import type { Signal } from '../../core/signal';
 import { emit } from '../../runtime';
 import type { Context } from '../context';
@@ -28,7 +28,8 @@ export function ignore({ logger }: Context, reason: string, signal?: Signal): Cl
   return { next: 'Ignored', reason };
 }
 
-export async function create(context: Context, record: DrainRecord, previous?: DrainRecord): Promise<Cursor> {
+export async function create(context: Context, opening: DrainRecord, previous?: DrainRecord): Promise<Cursor> {
+  const record = { ...opening, ...withThrottled(opening, context.throttled) };
   if (previous?.status === 'closed' && !previous.expiresAt)
     await context.records.replace(previous, filed(false, Date.now()));
   if (!(await context.records.create(record))) throw new Error('another execution claimed the instance first');
