@@ -19,7 +19,7 @@ type Hooks = ReadonlyMap<string, unknown>;
 
 const transitionsOf = (hasLaunchHook: boolean): Transition[] =>
   hasLaunchHook ? ['launch', 'terminate'] : ['terminate'];
-const needsLaunchHook = (group: Group, plan: Plan) => plan.launch.always || group.hasWarmPool;
+export const needsLaunchHook = (group: Group, plan: Plan) => plan.launch.always || group.hasWarmPool;
 
 /** The hooks that are missing, or are not as the plan has them. */
 const amiss = (hooks: Hooks, hook: string, { plan, hasLaunchHook }: Attachment) =>

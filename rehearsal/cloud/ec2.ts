@@ -45,6 +45,7 @@ function describe(instance: Instance, state: Ec2State) {
     instanceState: stateOf(state),
     privateDnsName: state === 'terminated' ? '' : instance.privateDnsName,
     launchTime: new Date(instance.launchedAt).toISOString(),
+    rootDeviceName: '/dev/xvda',
     placement: { availabilityZone: instance.zone },
     platform: windows ? 'windows' : undefined,
     platformDetails: windows ? 'Windows' : 'Linux/UNIX',

@@ -49,7 +49,11 @@ function statusesIn(cluster: EcsCluster, owner: ContainerInstance | EcsService, 
 
 function describeHost(cluster: EcsCluster, host: ContainerInstance, view: View) {
   const { running, pending } = statusesIn(cluster, host, view);
+  // Each task reserves one slot.
+  const memory = (slots: number) => [{ name: 'MEMORY', type: 'INTEGER', integerValue: slots * 1024 }];
   return {
+    registeredResources: memory(host.slots),
+    remainingResources: memory(Math.max(0, host.slots - running - pending)),
     containerInstanceArn: host.arn,
     ec2InstanceId: host.instance.id,
     status: host.status.asOf(view.asOf),

@@ -1,0 +1,75 @@
+import { isDeepStrictEqual } from 'node:util';
+import { spellDuration } from '../../../lambdas/core/config/duration';
+import { hookName, hookSettings } from '../../../lambdas/core/hook';
+import type { Transition } from '../../../lambdas/core/lifecycle';
+import { HOOK_PREFIX } from '../../../lambdas/core/names';
+import { needsLaunchHook } from '../../../lambdas/reconcile/attach';
+import { type Check, finding } from '../check';
+import type { Site } from '../site';
+
+const RECONCILER_REMEDY =
+  "The reconciler sees to that within minutes, once no drain is open. If this stays, read the coordinator's log.";
+
+export async function terminateHooksOf({ hooks, plan }: Site) {
+  return [...(await hooks())]
+    .filter(([, { transition }]) => transition === hookSettings(plan, 'terminate').transition)
+    .map(([name, { timeoutSeconds, defaultResult }]) => ({
+      name,
+      timeoutSeconds: Number(timeoutSeconds),
+      defaultResult,
+    }));
+}
+
+export const hooks: Check = {
+  name: 'hooks',
+  async run(site) {
+    const { account, group, plan } = site;
+    const found = await site.hooks();
+    const rival = [...found.keys()].find((name) => name.startsWith(HOOK_PREFIX));
+    if (rival && !rival.startsWith(account.hook) && !found.has(account.hook)) {
+      const remedy = 'Examine it with that --stack, or keep the workload in one coordinator alone.';
+      return [finding(`Another coordinator has this group, with the hook ${rival}.`, remedy)];
+    }
+    const transitions: Transition[] = needsLaunchHook(group, plan) ? ['terminate', 'launch'] : ['terminate'];
+    return transitions.flatMap((transition) => {
+      const name = hookName(account.hook, transition);
+      if (isDeepStrictEqual(found.get(name), hookSettings(plan, transition))) return [];
+      const fault = found.has(name) ? "does not have the workload's settings" : 'is missing';
+      return finding(`The ${transition} hook ${name} ${fault}.`, RECONCILER_REMEDY);
+    });
+  },
+};
+
+export const retention: Check = {
+  name: 'retention',
+  appliesTo: ({ plan }) => plan.defaultResult === 'retain',
+  run: ({ group }) =>
+    group.retains
+      ? []
+      : [
+          finding(
+            "The workload retains, but the group's instance lifecycle policy would terminate on ABANDON.",
+            "Set TerminateHookAbandon to retain in the group's own template, so that no deploy turns it off again.",
+          ),
+        ],
+};
+
+export const otherHooks: Check = {
+  name: 'other-hooks',
+  async run(site) {
+    const { defaultResult, deadlineSeconds } = site.plan;
+    const others = (await terminateHooksOf(site)).filter(({ name }) => !name.startsWith(HOOK_PREFIX));
+    return others.flatMap(({ name, timeoutSeconds, ...hook }) => {
+      const ours = finding(
+        `With defaultResult: ${defaultResult}, an ABANDON from the coordinator's hook cuts off the hook ${name}.`,
+        "Use defaultResult: continue, or move that hook's work into the workload's steps and delete it.",
+      );
+      const theirs = finding(
+        `The hook ${name} abandons after ${spellDuration(timeoutSeconds)} of silence, which cuts off a drain of up to ${spellDuration(deadlineSeconds)}.`,
+        'Set its default result to CONTINUE, or its timeout above the deadline.',
+      );
+      const cutsOursOff = hook.defaultResult === 'ABANDON' && timeoutSeconds < deadlineSeconds;
+      return [...(defaultResult === 'continue' ? [] : [ours]), ...(cutsOursOff ? [theirs] : [])];
+    });
+  },
+};

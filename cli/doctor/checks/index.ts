@@ -1,0 +1,31 @@
+import type { Check } from '../check';
+import { pastDrains } from './advice';
+import { disruptionBudgets, spareCapacity } from './capacity';
+import { expiredHooks } from './history';
+import { hooks, otherHooks, retention } from './hooks';
+import { probes, ssm, tools, units } from './instances';
+import { appTimeout, queueVisibility, systemdTimeout } from './timeouts';
+import { connectionTermination, deadline, deregistrationDelay, registration } from './traffic';
+import { volumes } from './volumes';
+
+export const CHECKS: readonly Check[] = [
+  hooks,
+  retention,
+  otherHooks,
+  expiredHooks,
+  ssm,
+  tools,
+  units,
+  probes,
+  deadline,
+  deregistrationDelay,
+  systemdTimeout,
+  appTimeout,
+  queueVisibility,
+  connectionTermination,
+  registration,
+  volumes,
+  spareCapacity,
+  disruptionBudgets,
+  pastDrains,
+];

@@ -1,0 +1,93 @@
+import type { InspectedApp, Inspection } from '../../../lambdas/core/inspection';
+import { type Check, finding, type Note, notChecked, some } from '../check';
+import type { Site } from '../site';
+
+export const onInstance = ({ plan }: Site) => plan.onInstance;
+
+/** Judges each inspected instance, and says once what several have in common. */
+export async function judgeInspections(site: Site, judge: (inspection: Inspection) => Note[]): Promise<Note[]> {
+  const inspected = await site.inspections();
+  if (inspected.length === 0) return [notChecked('No instance in service could be asked.')];
+  const notes = inspected.flatMap(({ instanceId, inspection, failure = '' }) =>
+    (inspection ? judge(inspection) : [notChecked(failure)]).map((note) => ({ instanceId, note })),
+  );
+  return [...new Map(notes.map(({ note }) => [note.message, note])).values()].map((note) => {
+    const ids = notes.filter((other) => other.note.message === note.message).map(({ instanceId }) => instanceId);
+    return { ...note, message: `${note.message} On ${some(ids)}.` };
+  });
+}
+
+export const judgeApps = (site: Site, judge: (app: InspectedApp) => Note | Note[]) =>
+  judgeInspections(site, ({ apps }) => apps.flatMap(judge));
+
+export const ssm: Check = {
+  name: 'ssm',
+  appliesTo: onInstance,
+  async run(site) {
+    if (site.serving.length === 0) return [notChecked('No instance is in service.')];
+    const agents = await site.agents();
+    const report = (ids: string[], fault: string, remedy: string) =>
+      ids.length > 0 ? [finding(`${fault}: ${some(ids)}.`, remedy)] : [];
+    const known = site.serving.filter((id) => agents.has(id));
+    const silent = (await site.inspections()).filter(({ silent }) => silent).map(({ instanceId }) => instanceId);
+    return [
+      ...report(
+        site.serving.filter((id) => !agents.has(id)),
+        'SSM has never seen',
+        'Install the SSM agent, give the instance role AmazonSSMManagedInstanceCore, and give it a route to SSM.',
+      ),
+      ...report(
+        known.filter((id) => agents.get(id)?.PingStatus !== 'Online'),
+        'The SSM agent is offline',
+        'Restart amazon-ssm-agent, and check the route to the ssm and ssmmessages endpoints.',
+      ),
+      ...report(
+        known.filter((id) => agents.get(id)?.PlatformType !== 'Linux'),
+        'The drain document needs Linux, so it cannot run',
+        'Detach this group.',
+      ),
+      ...report(
+        silent,
+        'The SSM agent shows as online, but did not answer a command',
+        'Restart amazon-ssm-agent, and look for a full disk, a wrong clock or commands that hang.',
+      ),
+    ];
+  },
+};
+
+export const tools: Check = {
+  name: 'tools',
+  appliesTo: onInstance,
+  run: (site) =>
+    judgeInspections(site, ({ missingTools }) =>
+      missingTools.map((tool) => finding(`The drain needs ${tool}, which is missing.`, `Add ${tool} to the image.`)),
+    ),
+};
+
+export const runsApps = ({ plan }: Site) => !plan.cluster;
+
+export const units: Check = {
+  name: 'units',
+  appliesTo: runsApps,
+  run: (site) =>
+    judgeApps(site, ({ name, unitProblem }) => {
+      if (!unitProblem) return [];
+      return unitProblem === 'loaded'
+        ? finding(`${name} is not running, so its drain would fail.`, 'Start it, or read its log for why it ended.')
+        : finding(`No unit or container ${name} was found.`, "Correct the workload's service or container.");
+    }),
+};
+
+export const probes: Check = {
+  name: 'probes',
+  appliesTo: runsApps,
+  run: (site) =>
+    judgeApps(site, ({ name, probeProblem }) =>
+      probeProblem
+        ? finding(
+            `The active work of ${name} is unknown, so a drain would wait out its deadline. ${probeProblem}`,
+            "Correct the workload's port or activeWork, or make the app answer with a count.",
+          )
+        : [],
+    ),
+};

@@ -1,0 +1,81 @@
+import { InvalidArgumentError } from 'commander';
+import { closest } from 'fastest-levenshtein';
+import { chunks } from '../../lambdas/aws/client';
+import type { Group } from '../../lambdas/aws/groups';
+import { HOOK_PREFIX, WORKLOAD_TAG } from '../../lambdas/core/names';
+import type { Plan } from '../../lambdas/core/record';
+import { planFor } from '../../lambdas/reconcile/attach';
+import { ourCommand } from '../account/command-line';
+import { plain } from '../account/errors';
+import { finding, type Note, notChecked } from './check';
+import { CHECKS } from './checks';
+import { siteOf } from './site';
+import type { Survey } from './survey';
+
+/** The account's rate limits are shared with its drains. */
+const GROUPS_AT_ONCE = 4;
+
+export interface Examined {
+  readonly group: string;
+  readonly workload?: string;
+  readonly passed: readonly string[];
+  readonly notes: readonly (Note & { readonly check: string })[];
+}
+
+async function judgeTag({ account }: Survey, group: Group, plans: readonly Plan[]): Promise<Note[]> {
+  const tag = group.tags.get(WORKLOAD_TAG);
+  const names = plans.map(({ name }) => name);
+  const attach = ourCommand(account.options, 'attach', group.name, closest(tag ?? group.name, names) ?? 'WORKLOAD');
+  const remedy = `Deploy a workload for it, or run: ${attach}`;
+  if (tag === undefined) return [finding(`The group has no tag ${WORKLOAD_TAG}, so it is not drained.`, remedy)];
+  const hooks = [...((await account.hooks.list(group.name))?.keys() ?? [])];
+  const rival = hooks.find((name) => name.startsWith(HOOK_PREFIX) && !name.startsWith(account.hook));
+  return rival
+    ? [notChecked(`Another coordinator has this group, with the hook ${rival}.`, 'Pass its --stack.')]
+    : [finding(`Its tag names the workload "${tag}", which is not deployed, so it is not drained.`, remedy)];
+}
+
+async function attempt(check: string, run: () => Note[] | Promise<Note[]>) {
+  try {
+    return { check, notes: await run() };
+  } catch (error) {
+    return { check, notes: [notChecked(plain(error as Error).message)] };
+  }
+}
+
+async function examineGroup(survey: Survey, group: Group, plans: readonly Plan[]): Promise<Examined> {
+  const plan = planFor(group, plans);
+  const site = plan && siteOf(survey, group, plan);
+  const results = await Promise.all([
+    attempt('tag', () => (plan ? [] : judgeTag(survey, group, plans))),
+    ...CHECKS.flatMap((check) =>
+      site && (check.appliesTo?.(site) ?? true) ? attempt(check.name, () => check.run(site)) : [],
+    ),
+  ]);
+  return {
+    group: group.name,
+    workload: plan?.name,
+    passed: results.filter(({ notes }) => notes.every(({ kind }) => kind === 'advice')).map(({ check }) => check),
+    notes: results.flatMap(({ check, notes }) => notes.map((note) => ({ check, ...note }))),
+  };
+}
+
+async function chooseGroups({ account, onlyGroup: name }: Survey): Promise<Group[]> {
+  if (name === undefined) return account.groups.tagged();
+  const group = await account.groups.named(name, { withMembers: true });
+  if (!group) throw new InvalidArgumentError(`${account.region} has no Auto Scaling group named "${name}".`);
+  return [group];
+}
+
+/** Runs every check on every tagged group, or on the one that is named. */
+export async function examine(survey: Survey): Promise<Examined[]> {
+  const [groups, { catalogue }] = await Promise.all([chooseGroups(survey), survey.account.registry.read()]);
+  if (groups.length === 0) {
+    const attach = ourCommand(survey.account.options, 'attach', 'GROUP', 'WORKLOAD');
+    throw new Error(`No group has the tag ${WORKLOAD_TAG}, so nothing is drained. Run: ${attach}`);
+  }
+  const examined: Examined[] = [];
+  for (const batch of chunks(groups, GROUPS_AT_ONCE))
+    examined.push(...(await Promise.all(batch.map((group) => examineGroup(survey, group, catalogue.plans)))));
+  return examined;
+}

@@ -1,0 +1,45 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isError } from '../../lambdas/aws/errors';
+import { type Inspection, parseInspection } from '../../lambdas/core/inspection';
+import type { Plan } from '../../lambdas/core/record';
+import type { Account } from '../account';
+import { plain } from '../account/errors';
+
+const ANSWER_MS = 45_000;
+const LONGEST_PAUSE_MS = 2000;
+
+export interface Inspected {
+  readonly instanceId: string;
+  readonly inspection?: Inspection;
+  /** Why there is none. */
+  readonly failure?: string;
+  /** The command was accepted, and no whole answer came. */
+  readonly silent?: boolean;
+}
+
+/** Sends the workload's deployed drain document in the mode that only looks. */
+export async function inspect(commands: Account['commands'], plan: Plan, instanceId: string): Promise<Inspected> {
+  const drain = Date.now();
+  const until = drain + ANSWER_MS;
+  const times = { settleUntil: drain, workUntil: until, finishBy: until, sliceUntil: until };
+  try {
+    const order = { instanceId, drain, fence: 0, mode: 'inspect' as const, ...times };
+    const commandId = await commands.send(plan.document, order, 'asg-drain doctor');
+    let invocation;
+    for (let pauseMs = 100; Date.now() < until && !invocation?.ended; pauseMs *= 2) {
+      await sleep(Math.min(pauseMs, LONGEST_PAUSE_MS));
+      invocation = await commands.read(commandId, instanceId);
+      const inspection = invocation && parseInspection(drain, invocation.outputs);
+      if (inspection) return { instanceId, inspection };
+    }
+    const status = invocation?.status ?? 'not listed';
+    const failure = invocation?.ended
+      ? `The command ${commandId} ended as ${status} without a whole answer.`
+      : `The command ${commandId} is still ${status} after ${ANSWER_MS / 1000} s.`;
+    return { instanceId, failure, silent: true };
+  } catch (error) {
+    const isOld = isError(error, 'InvalidParameters');
+    const failure = isOld ? 'The deployed document cannot inspect: run `cdk deploy`.' : plain(error as Error).message;
+    return { instanceId, failure };
+  }
+}

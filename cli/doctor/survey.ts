@@ -1,0 +1,45 @@
+/** What the checks of all groups share. */
+import { onFirstUse } from '../../lambdas/aws/client';
+import type { DrainSummary } from '../../lambdas/aws/records';
+import { taggingApi } from '../../lambdas/aws/tagging';
+import { targetGroupsApi } from '../../lambdas/aws/target-groups';
+import { requestOverTls } from '../../lambdas/clusters/transport';
+import { STATUS_INDEX } from '../../lambdas/core/names';
+import type { Account } from '../account';
+
+export const HISTORY_DAYS = 7;
+export const historyStart = () => Date.now() - HISTORY_DAYS * 86_400_000;
+
+export interface Scope {
+  readonly queue?: readonly string[];
+  readonly group?: string;
+}
+
+export function surveyOf(account: Account, { queue: queues = [], group: onlyGroup }: Scope, tls = requestOverTls) {
+  const pastDrains = () =>
+    account.table.query<DrainSummary>({
+      IndexName: STATUS_INDEX,
+      KeyConditionExpression: '#status = :closed AND startedAt > :since',
+      FilterExpression: 'outcome IN (:drained, :deadline) AND #mode <> :launch',
+      ExpressionAttributeNames: { '#status': 'status', '#mode': 'mode' },
+      ExpressionAttributeValues: {
+        ':closed': 'closed',
+        ':since': historyStart(),
+        ':drained': 'drained',
+        ':deadline': 'deadline',
+        ':launch': 'launch',
+      },
+      ScanIndexForward: false,
+    });
+  return {
+    account,
+    queues,
+    onlyGroup,
+    tls,
+    tagging: taggingApi(account.config),
+    elb: targetGroupsApi(account.config),
+    pastDrains: onFirstUse(pastDrains),
+  };
+}
+
+export type Survey = ReturnType<typeof surveyOf>;

@@ -1,0 +1,107 @@
+/** From what was seen of a group to a workload, with a comment on each guess. */
+import { Document, type Scalar, type YAMLMap } from 'yaml';
+import { spellDuration } from '../lambdas/core/config/duration';
+import { WORKLOAD_TAG } from '../lambdas/core/names';
+import { some } from './doctor/check';
+import { printable } from './output';
+
+export interface Seen {
+  readonly name: string;
+  readonly tags: ReadonlyMap<string, string>;
+  readonly targetGroups: readonly { TargetGroupName?: string; Port?: number; delaySeconds: number }[];
+  readonly classicLoadBalancers: readonly string[];
+  readonly hasWarmPool: boolean;
+  readonly usesSpot: boolean;
+  readonly rebalancesItself: boolean;
+  /** Other than root volumes. One that lasts outlives its instance. */
+  readonly volumes: readonly { id: string; lasts: boolean }[];
+}
+
+/** One without a key only informs. */
+interface Line {
+  readonly key?: string;
+  readonly value?: unknown;
+  readonly note: string;
+}
+
+const PLAIN_NAME = /^[A-Za-z0-9][\w-]{0,99}$/;
+
+const slug = (text = '') =>
+  text
+    .replace(/[^\w.-]+/g, '-')
+    .replace(/^[^A-Za-z0-9]+|-+$/g, '')
+    .slice(0, 64);
+
+function clusterLines({ tags }: Seen): Line[] | undefined {
+  const owned = [...tags.keys()].flatMap((key) => /^kubernetes\.io\/cluster\/(.+)/.exec(key)?.[1] ?? [])[0];
+  const eks = tags.get('eks:cluster-name') ?? tags.get('aws:eks:cluster-name') ?? owned;
+  if (eks === undefined && !tags.has('AmazonECSManaged')) return undefined;
+  const isKnown = eks !== undefined && PLAIN_NAME.test(eks);
+  return [
+    { key: 'preset', value: eks === undefined ? 'ecs' : 'eks', note: 'Its tags mark it as part of a cluster.' },
+    isKnown
+      ? { key: 'cluster', value: eks, note: 'From its tags.' }
+      : { key: 'cluster', value: 'default', note: "Confirm: its tags do not give the cluster's name." },
+  ];
+}
+
+function appLines({ targetGroups, classicLoadBalancers, volumes }: Seen, name: string): Line[] {
+  const service = {
+    key: 'service',
+    value: name,
+    note: "Confirm: the app's systemd unit, guessed from the group's name.",
+  };
+  const [first] = targetGroups;
+  const port = first
+    ? { key: 'port', value: first.Port, note: `Confirm: the port of the target group ${first.TargetGroupName}.` }
+    : { key: 'port', value: 80, note: 'Confirm: the port to which the Classic load balancer sends.' };
+  const ports = first || classicLoadBalancers.length > 0 ? [port] : [];
+  const lasting = volumes.filter(({ lasts }) => lasts).map(({ id }) => id);
+  if (lasting.length > 0) {
+    const note = `Confirm: where the data is mounted. Tag ${some(lasting)} with ${WORKLOAD_TAG}=${name}.`;
+    return [
+      { key: 'preset', value: 'stateful', note: 'Confirm: its instances have data volumes that outlive them.' },
+      service,
+      ...ports,
+      { key: 'volume', value: { mount: '/data' }, note },
+    ];
+  }
+  if (ports.length > 0) return [{ key: 'preset', value: 'http', note: 'It is behind a load balancer.' }, service, port];
+  const note = 'Confirm: with no load balancer, it is taken for a worker that ends its job and exits on SIGTERM.';
+  return [{ key: 'preset', value: 'queue-worker', note }, service];
+}
+
+function lifecycleLines({ targetGroups, volumes, hasWarmPool, usesSpot, rebalancesItself }: Seen): Line[] {
+  const lines: Line[] = targetGroups.map(({ TargetGroupName, delaySeconds }) => ({
+    note: `${TargetGroupName} is attached, so each drain begins after its deregistration delay of ${spellDuration(delaySeconds)}.`,
+  }));
+  const passing = volumes.filter(({ lasts }) => !lasts).map(({ id }) => id);
+  if (passing.length > 0)
+    lines.push({ note: `Taken for scratch space, as they end with their instances: ${some(passing)}.` });
+  if (hasWarmPool) {
+    const note = 'It has a warm pool: an instance enters service only once it is ready.';
+    lines.push({ key: 'launch', value: {}, note });
+  }
+  if (usesSpot) lines.push({ note: 'It uses Spot: after a warning a drain has two minutes, whatever the deadline.' });
+  if (usesSpot && !rebalancesItself) {
+    const note = 'Confirm: replaces a Spot instance that is at risk, before its warning comes.';
+    lines.push({ key: 'rebalance', value: 'replace', note });
+  }
+  return lines;
+}
+
+export function propose(seen: Seen) {
+  const name = slug(seen.tags.get(WORKLOAD_TAG)) || slug(seen.name) || 'app';
+  const lines = [...(clusterLines(seen) ?? appLines(seen, name)), ...lifecycleLines(seen)];
+  const keyed = lines.filter(({ key }) => key);
+  const settings = Object.fromEntries(keyed.map(({ key = '', value }) => [key, value]));
+
+  const comment = (notes: string[]) => notes.map((note) => ` ${printable(note)}`).join('\n');
+  const document = new Document({ workloads: { [name]: settings } });
+  const general = lines.filter(({ key }) => !key).map(({ note }) => note);
+  document.commentBefore = comment([`Proposed for the group ${seen.name}.`, ...general]);
+  (document.getIn(['workloads', name]) as YAMLMap<Scalar>).items.forEach(({ key }, index) => {
+    key.commentBefore = comment([keyed[index]!.note]);
+  });
+  return { name, settings, notes: lines.map(({ key, note }) => ({ key, note })), yaml: document.toString() };
+}

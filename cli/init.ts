@@ -1,0 +1,74 @@
+import { paginateDescribeAutoScalingGroups, type AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
+import { paginateDescribeInstances, paginateDescribeVolumes } from '@aws-sdk/client-ec2';
+import { InvalidArgumentError } from 'commander';
+import { collect, tagsOf } from '../lambdas/aws/client';
+import { targetGroupsApi } from '../lambdas/aws/target-groups';
+import { type AccountOptions, connectWithoutCoordinator } from './account';
+import { ourCommand } from './account/command-line';
+import { propose, type Seen } from './init-proposal';
+import { printable, printJson } from './output';
+
+type Account = Awaited<ReturnType<typeof connectWithoutCoordinator>>;
+
+const INSTANCES_SEEN = 20;
+
+async function findGroup({ groups, region }: Account, name: string): Promise<AutoScalingGroup> {
+  const pages = paginateDescribeAutoScalingGroups({ client: groups.client() }, { AutoScalingGroupNames: [name] });
+  const [group] = await collect(pages, (page) => page.AutoScalingGroups);
+  if (!group) throw new InvalidArgumentError(`${region} has no Auto Scaling group named "${name}".`);
+  return group;
+}
+
+async function lookAtInstances({ instances }: Account, ids: string[]) {
+  if (ids.length === 0) return { found: [], volumes: [] };
+  const paging = { client: instances.client() };
+  const filter = (Name: string) => ({ Filters: [{ Name, Values: ids }] });
+  const [found, volumes] = await Promise.all([
+    collect(paginateDescribeInstances(paging, filter('instance-id')), (page) =>
+      page.Reservations?.flatMap(({ Instances = [] }) => Instances),
+    ),
+    collect(paginateDescribeVolumes(paging, filter('attachment.instance-id')), (page) => page.Volumes),
+  ]);
+  const isRoot = (device?: string) => found.some(({ RootDeviceName }) => RootDeviceName === device);
+  return { found, volumes: volumes.filter(({ Attachments }) => !isRoot(Attachments?.[0]?.Device)) };
+}
+
+async function lookAt(account: Account, name: string): Promise<Seen> {
+  const group = await findGroup(account, name);
+  const elb = targetGroupsApi(account.config);
+  const ids = (group.Instances ?? []).flatMap(({ InstanceId }) => InstanceId ?? []).slice(0, INSTANCES_SEEN);
+  const [{ found, volumes }, targetGroups] = await Promise.all([
+    lookAtInstances(account, ids),
+    Promise.all(
+      (group.TargetGroupARNs ?? []).map(async (arn) => ({
+        ...(await elb.describe(arn)),
+        ...(await elb.deregistration(arn)),
+      })),
+    ),
+  ]);
+  const onDemandPercent = group.MixedInstancesPolicy?.InstancesDistribution?.OnDemandPercentageAboveBaseCapacity ?? 100;
+  return {
+    name,
+    tags: tagsOf([...(found[0]?.Tags ?? []), ...(group.Tags ?? [])]),
+    targetGroups,
+    classicLoadBalancers: group.LoadBalancerNames ?? [],
+    hasWarmPool: group.WarmPoolConfiguration !== undefined,
+    usesSpot: onDemandPercent < 100 || found.some(({ InstanceLifecycle }) => InstanceLifecycle === 'spot'),
+    rebalancesItself: group.CapacityRebalance ?? false,
+    volumes: volumes.map(({ VolumeId = '', Attachments }) => ({
+      id: VolumeId,
+      lasts: !Attachments?.[0]?.DeleteOnTermination,
+    })),
+  };
+}
+
+export async function run(options: AccountOptions, group: string): Promise<boolean> {
+  const { name, settings, notes, yaml } = propose(await lookAt(await connectWithoutCoordinator(options), group));
+  if (options.json) printJson({ workloads: { [name]: settings }, notes });
+  else process.stdout.write(yaml);
+  const attach = printable(ourCommand(options, 'attach', group, name));
+  process.stderr.write(
+    `\nPut this in asg-drain.yaml, confirm what it marks, and run \`cdk deploy\`. Then:\n  ${attach}\n`,
+  );
+  return true;
+}
