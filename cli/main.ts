@@ -50,6 +50,7 @@ register(
     ...names,
     name,
   ])
+  .option('--report <file>', 'write the timelines and charts to one HTML page')
   .option('--serve', 'serve the local cloud to the aws CLI, and stay up after the result')
   .option('--app <command>', 'drain your own app; each copy gets PORT and INSTANCE_ID')
   .option('-c, --config <file>', 'with --app: the configuration file (default: asg-drain.yaml)')

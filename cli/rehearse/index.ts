@@ -1,6 +1,7 @@
 import { FAULTS } from '../../rehearsal/faults';
 import { Rehearsal, isGood } from '../../rehearsal/rehearse';
 import { printJson, printable } from '../output';
+import { assertWritable, writeReport } from '../report';
 import { chooseFaults, chooseGameDay, type Choice } from './choose';
 import { liveView } from './live';
 import { keepServing, serve } from './serve';
@@ -10,6 +11,7 @@ import { wrap } from './wrap';
 interface Options extends Choice {
   readonly compare?: boolean;
   readonly fault?: readonly string[];
+  readonly report?: string;
   readonly serve?: boolean;
   readonly json?: boolean;
 }
@@ -21,6 +23,7 @@ export async function run(options: Options, name?: string): Promise<boolean> {
     );
   }
   const faults = chooseFaults(options.fault);
+  if (options.report !== undefined) assertWritable(options.report);
   const gameDay = await chooseGameDay(name, options);
   const story = [printable(gameDay.summary), ...faults.map((fault) => `Fault ${fault}: ${FAULTS[fault]!.summary}`)];
   process.stderr.write(`${story.map((line) => wrap(process.stderr, line)).join('\n')}\n\n`);
@@ -33,6 +36,7 @@ export async function run(options: Options, name?: string): Promise<boolean> {
     const result = await rehearsal.play().finally(() => view.end());
     if (options.json) printJson({ ...result, endpoint });
     else process.stdout.write(`\n${summarize(result, process.stdout)}\n`);
+    if (options.report) await writeReport(options.report, story, rehearsal, result);
     if (endpoint) await keepServing(rehearsal.stage, endpoint);
     return isGood(result, gameDay);
   } finally {

@@ -21,6 +21,12 @@ const JOB_ROWS: Row[] = [
   ['jobs taken in the warm pool', ({ jobs }) => jobs.inWarmPool, true],
 ];
 
+export function rowsFor(sides: readonly Losses[]): Row[] {
+  // Where no job was counted, "0 lost" would claim what nobody measured.
+  const hadJobs = sides.some(({ jobs }) => jobs.done + jobs.lost > 0);
+  return [...REQUEST_ROWS, ...(hadJobs ? JOB_ROWS : [])].filter(([, of]) => of(sides[0]!) !== undefined);
+}
+
 function lagsOf({ stopLagMs, releaseLagMs }: DrainResult): string[] {
   if (stopLagMs === null) return [];
   const release = releaseLagMs === null ? '' : `, ${formatDuration(releaseLagMs)} to the release`;
@@ -55,10 +61,7 @@ export function summarize(result: RehearsalResult, stream: NodeJS.WriteStream): 
     colAligns: ['left', 'right', 'right'],
     style: { head: [], border: [], compact: true },
   });
-  // Where no job was counted, "0 lost" would claim what nobody measured.
-  const hadJobs = sides.some(({ jobs }) => jobs.done + jobs.lost > 0);
-  for (const [label, of, isLoss] of [...REQUEST_ROWS, ...(hadJobs ? JOB_ROWS : [])]) {
-    if (of(result) === undefined) continue;
+  for (const [label, of, isLoss] of rowsFor(sides)) {
     table.push([label, ...sides.map(of).map((n = 0) => (isLoss ? (n ? colours.red(n) : colours.green(n)) : n))]);
   }
   const errors = Object.entries(result.requests.errors).map(([error, count]) => `${count} × ${printable(error)}`);

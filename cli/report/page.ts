@@ -1,0 +1,48 @@
+import type { Losses } from '../../rehearsal/stage/result';
+import { rowsFor } from '../rehearse/summary';
+import { timeAxis } from './axis';
+import { chart } from './charts';
+import { lane } from './lanes';
+import { markup } from './markup';
+import type { Story } from './story';
+import { STYLE } from './style';
+
+export interface Side {
+  readonly title: string;
+  readonly losses: Losses;
+  readonly story: Story;
+}
+
+const highest = (points: readonly (readonly [number, number | null])[]) =>
+  points.reduce((most, [, count]) => Math.max(most, count ?? 0), 1);
+
+/** One file that needs no script and asks for nothing else. */
+export function renderPage(introduction: readonly string[], sides: readonly Side[]): string {
+  const axis = timeAxis(Math.max(...sides.map(({ story }) => story.lengthMs)));
+  const mostWork = highest(sides.flatMap(({ story }) => [...story.activeWork, ...story.samples]));
+  const mostFailures = highest(sides.flatMap(({ story }) => story.failures));
+  const rows = rowsFor(sides.map(({ losses }) => losses));
+
+  const section = ({ title, losses, story }: Side) => {
+    const totals = rows.map(([label, of, isLoss]) => {
+      const count = of(losses) ?? 0;
+      return markup`<div><dt>${label}</dt><dd class="${isLoss && (count ? 'loss' : 'good')}">${count}</dd></div>`;
+    });
+    const errors = Object.entries(losses.requests.errors).map(([error, count]) => `${count} × ${error}`);
+    return markup`<section><h2>${title}</h2><dl>${totals}</dl>
+${chart(axis, { title: 'Active work on the instances that leave', tone: 'work', series: story.activeWork, most: mostWork, samples: story.samples })}
+${chart(axis, { title: 'Failed requests so far', tone: 'loss', series: story.failures, most: mostFailures })}
+${story.lanes.map((one) => lane(axis, one))}
+${errors.length > 0 && markup`<p class="verdict">Failed requests: ${errors.join(', ')}.</p>`}</section>`;
+  };
+
+  return markup`<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>asg-drain rehearsal</title><style>${STYLE}</style></head>
+<body><header><h1>asg-drain rehearsal</h1>${introduction.map((line) => markup`<p>${line}</p>`)}</header>
+<main>${sides.map(section)}</main>
+<footer>The processes and traffic were real. AWS was a local model.</footer></body></html>
+`.source;
+}
