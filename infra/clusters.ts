@@ -8,9 +8,15 @@ import type { ClusterPolicy, Workload } from '../lambdas/core/workload';
 import type { BundledFunction } from './function';
 import { allow, arnOf, unscopable } from './permissions/allowance';
 
-/** Each cluster once, by a construct id. */
-export const clustersIn = (workloads: readonly Workload[]) =>
-  new Map(workloads.flatMap(({ cluster }) => (cluster ? [[`${cluster.kind} ${cluster.name}`, cluster] as const] : [])));
+/** Each cluster once, by a construct id. One workload's `accessEntry: false` holds for all that share its cluster. */
+export function clustersIn(workloads: readonly Workload[]): Map<string, ClusterPolicy> {
+  const clusters = new Map<string, ClusterPolicy>();
+  for (const cluster of workloads.flatMap((workload) => workload.cluster ?? [])) {
+    const id = `${cluster.kind} ${cluster.name}`;
+    if (clusters.get(id)?.accessEntry !== false) clusters.set(id, cluster);
+  }
+  return clusters;
+}
 
 /** All that the steps need for one cluster. A stack without clusters has none of it. */
 export class ClusterAccess extends Construct {

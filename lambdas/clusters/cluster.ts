@@ -1,7 +1,8 @@
 import type { Ec2Instance } from '../aws/instances';
 
+export const SIGKILL_EXIT = 137;
+
 export interface Terms {
-  readonly instanceId: string;
   /** When emptying began. */
   readonly since: number;
   /** What can leave by itself is waited for until then, and asked to stop after. */
@@ -18,8 +19,9 @@ export interface Progress {
   readonly stopping: number;
   /** What is being waited for, and why it does not leave. */
   readonly blocked?: string;
-  /** Something did not end by itself, or not cleanly. */
+  /** What was still at work when time was up. */
   readonly cutShort?: string;
+  /** The name of a task or pod that was seen to end by SIGKILL. */
   readonly killed?: string;
 }
 

@@ -3,7 +3,7 @@ import type { Cluster } from '../clusters/cluster';
 import type { Cursor } from '../core/cursor';
 import { DEAD_STATES } from '../core/lifecycle';
 import type { StepStatus } from '../core/protocol';
-import { withReport, withSteps } from '../core/record';
+import { type DrainRecord, withReport, withSteps } from '../core/record';
 import { clamp, patience, secondsUntil, workUntil } from '../core/schedule';
 import { gone, skipped, verdictOfFinished } from '../core/verdict';
 import { emit } from '../runtime';
@@ -11,10 +11,12 @@ import type { Context } from './context';
 import type { Drain } from './drain';
 
 const STEP = 'EmptyNode';
+const KILLED = ' was killed';
 /** An instance that has only just booted may be about to join. */
 const JOIN_MS = 20_000;
 /** Work that was placed just before the node was closed may not be listed at once. */
 const LATE_PLACEMENT_MS = 2000;
+const LONGEST_LOOK_MS = 30_000;
 const BLOCKED_MS = 60_000;
 /** After this long, watching all the time would fill the execution's history. */
 const CLOSE_WATCH_MS = 10 * 60_000;
@@ -29,6 +31,27 @@ export async function cordon(context: Context, drain: Drain, cluster: Cluster, i
   return node;
 }
 
+/** Spot shrinks the reserve for finishing, and steps on the instance must keep a share of it. */
+function stopSeconds({ plan, reason }: DrainRecord): number {
+  const share = reason === 'spot' && plan.onInstance ? 0.5 : 1;
+  return Math.min(plan.cluster!.stopSeconds, plan.budget.finishSeconds * share);
+}
+
+/** A pod leaves no trace once it is gone, so a kill is kept among the record's problems. */
+function noteKill(drain: Drain, name?: string): string | undefined {
+  const earlier = drain.record.problems.find(({ message }) => message.endsWith(KILLED))?.message;
+  if (earlier || !name) return earlier;
+  drain.note(name + KILLED);
+  return name + KILLED;
+}
+
+/** Only the end of a drain depends on it, and time may run out in the middle of a look. */
+async function noteSharedHook({ hooks }: Context, drain: Drain, { managedHook }: Cluster) {
+  const { group, sharesHook } = drain.record;
+  if (!managedHook || sharesHook || Date.now() + LONGEST_LOOK_MS < workUntil(drain.record)) return;
+  if ((await drain.attempt(hooks.list(group)))?.has(managedHook)) await drain.save(() => ({ sharesHook: true }));
+}
+
 /** Has the cluster's scheduler move the instance's work elsewhere. */
 export async function emptyNode(context: Context, drain: Drain): Promise<Cursor> {
   const lookedAt = Date.now();
@@ -36,8 +59,9 @@ export async function emptyNode(context: Context, drain: Drain): Promise<Cursor>
   const earlier = drain.record.steps.find(({ name }) => name === STEP);
   const since = earlier?.startedAt ?? lookedAt;
   const timeIsUp = lookedAt >= workUntil(drain.record);
-  const stopBy = workUntil(drain.record) + plan.cluster!.stopSeconds * 1000;
+  const stopBy = workUntil(drain.record) + stopSeconds(drain.record) * 1000;
   const cluster = await context.cluster(plan.cluster!);
+  await noteSharedHook(context, drain, cluster);
 
   // A look that an event has caused is answered from the cluster alone.
   const quiet = !drain.record.node || lookedAt - (drain.record.samples.at(-1)?.[0] ?? lookedAt) > 10_000 || timeIsUp;
@@ -53,25 +77,25 @@ export async function emptyNode(context: Context, drain: Drain): Promise<Cursor>
   if (lookedAt < settleUntil && !timeIsUp)
     return drain.sleep('WaitForNode', secondsUntil(Math.min(settleUntil, workUntil(drain.record)), lookedAt), lookedAt);
 
-  const sharesHook =
-    timeIsUp && !!cluster.managedHook && !!(await context.hooks.list(drain.record.group))?.has(cluster.managedHook);
-  const leaveRunning = mode === 'keep' || sharesHook;
+  // No hook holds an instance that Spot takes back.
+  const leaveRunning = mode === 'keep' || (!!drain.record.sharesHook && drain.record.reason !== 'spot');
   const progress = await cluster.empty(node, {
-    instanceId,
     since,
     workUntil: workUntil(drain.record),
     stopBy,
     leaveRunning,
   });
   const now = Date.now();
-  const { remaining, stopping, blocked, killed } = progress;
+  const { remaining, stopping, blocked } = progress;
+  const killed = noteKill(drain, progress.killed);
   const cutShort =
     drain.record.cutShort ?? progress.cutShort ?? (lookedAt < settleUntil ? 'traffic could still arrive' : undefined);
   const proved = remaining === 0 && lookedAt - (cluster.cordon ? drain.record.cordonedAt! : since) >= LATE_PLACEMENT_MS;
   const over = proved || (timeIsUp && remaining > 0 && stopping === 0) || now >= stopBy;
 
   const status: StepStatus = !over ? 'waiting' : (cutShort ?? !proved) ? 'expired' : killed ? 'failed' : 'ok';
-  const detail = (over ? cutShort : undefined) ?? blocked ?? (remaining > 0 ? `${remaining} still stopping` : killed);
+  const detail =
+    (over ? cutShort : undefined) ?? blocked ?? (remaining > 0 ? `${remaining} still on the node` : killed);
   const step = { name: STEP, status, startedAt: since, endedAt: over ? now : undefined, detail };
   await drain.save((current) => {
     const sampled = withReport(current, { steps: [], samples: [[now, remaining]], finished: false });
@@ -80,7 +104,6 @@ export async function emptyNode(context: Context, drain: Drain): Promise<Cursor>
       ...sampled,
       ...withSteps(current, [step]),
       cutShort,
-      ...(sharesHook && { sharesHook }),
     };
     const stays = status !== 'ok' && leaveRunning;
     return { ...record, ...(over && (!plan.onInstance || stays) && verdictOfFinished(record)) };

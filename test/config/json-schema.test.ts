@@ -36,7 +36,7 @@ test.each([
   [false, { servce: 'api' }],
   [false, { deadline: 600 }],
   [false, { port: 0 }],
-  [false, { preset: 'eks' }],
+  [false, { preset: 'nomad' }],
   [false, { stop: { signal: 'KILL' } }],
   [false, { flushLogs: { post: '/flush' } }],
 ])('editor and parser both say %s to %j', (valid, keys) => {

@@ -59,7 +59,7 @@ test.each([
   [{ consul: true }, 'consul: is not a map'],
   [{ consul: { settle: '10m' } }, 'cannot hold settle 10m'],
   [{ fluentBit: {}, deadline: '30s' }, 'has no time left for a proof'],
-  [{ cloudWatchAgent: {} }, 'cloudWatchAgent.files: is not a list'],
+  [{ cloudWatchAgent: {} }, 'cloudWatchAgent.files: is missing'],
 ])('refuses %j with that one problem', (keys, expected) => {
   const { problems, message } = refusalOf(keys);
   expect(message).toContain(expected);

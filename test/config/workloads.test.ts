@@ -7,6 +7,7 @@ const ARN = 'arn:aws-us-gov:elasticloadbalancing:us-gov-west-1:123456789012:targ
 test('a unit and a port are a whole workload', () => {
   expect(parseOne({})).toStrictEqual({
     name: 'api',
+    onInstance: true,
     preset: 'http',
     service: 'api',
     port: 8080,

@@ -1,14 +1,14 @@
 import type { Service, Task } from '@aws-sdk/client-ecs';
 import { tolerate } from '../../aws/errors';
 import type { Runtime } from '../../runtime';
-import type { Cluster } from '../cluster';
+import { SIGKILL_EXIT, type Cluster } from '../cluster';
 import { ecsApi } from './api';
 
 const OUT_OF_TIME = 'asg-drain: the instance is leaving, and its time is up';
 const DAEMONS_LAST = 'asg-drain: the instance is leaving, and only daemons are left';
-const SIGKILL_EXIT = 137;
 
-const serviceOf = ({ group = '' }: Task) => (group.startsWith('service:') ? group.slice('service:'.length) : undefined);
+export const serviceOf = ({ group = '' }: Task) =>
+  group.startsWith('service:') ? group.slice('service:'.length) : undefined;
 const nameOf = (task: Task) => `task ${task.taskArn?.split('/').at(-1)} (${task.group})`;
 
 export function ecsCluster({ clientConfig }: Runtime, name: string): Cluster {
@@ -56,7 +56,7 @@ export function ecsCluster({ clientConfig }: Runtime, name: string): Cluster {
         stopping: tasks.length - staying.length + toStop.length,
         blocked,
         cutShort: timeIsUp ? blocked : undefined,
-        killed: killed && `${nameOf(killed)} was killed`,
+        killed: killed && nameOf(killed),
       };
     },
 

@@ -7,14 +7,19 @@ import { SignatureV4 } from '@smithy/signature-v4';
 import { lazyClient } from '../../aws/client';
 import type { Runtime } from '../../runtime';
 
+const REMEDIES: Record<number, string> = {
+  401: "; the steps' role needs an access entry in the cluster",
+  403: '; apply examples/kubernetes/rbac.yaml',
+};
+
 export class KubernetesError extends Error {
   constructor(
     readonly status: number,
     call: string,
     readonly answer: { message?: string; details?: { causes?: { message?: string }[] } },
   ) {
-    super(`Kubernetes answered ${status} to ${call}: ${answer.message}`);
-    this.name = status === 401 || status === 403 ? 'Unauthorized' : 'KubernetesError';
+    super(`Kubernetes answered ${status} to ${call}: ${answer.message}${REMEDIES[status] ?? ''}`);
+    this.name = status in REMEDIES ? 'Unauthorized' : 'KubernetesError';
   }
 }
 
@@ -103,20 +108,25 @@ export function kubernetesApi({ clientConfig, tls }: Pick<Runtime, 'clientConfig
       }
     },
 
-    /** Returns at the first change that matters, or after `seconds`. */
+    /** Returns the item of the first change that matters, or nothing after `seconds`. */
     async watch<Item>(
       path: string,
       query: Record<string, string>,
       seconds: number,
       matters: (type: string, item: Item) => boolean,
-    ) {
+    ): Promise<Item | undefined> {
       const watching = withQuery(path, { ...query, watch: 'true', timeoutSeconds: String(seconds) });
       const input = Readable.from(await open('GET', watching, undefined, seconds * 1000 + CALL_MS));
-      for await (const line of createInterface({ input })) {
-        const { type, object } = JSON.parse(line) as { type: string; object: Item };
-        if (type === 'ERROR' || matters(type, object)) break;
+      try {
+        for await (const line of createInterface({ input })) {
+          const { type, object } = JSON.parse(line) as { type: string; object: Item };
+          if (type === 'ERROR') break;
+          if (matters(type, object)) return object;
+        }
+        return undefined;
+      } finally {
+        input.on('error', () => undefined).destroy();
       }
-      input.on('error', () => undefined).destroy();
     },
   };
 }

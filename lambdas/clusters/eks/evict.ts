@@ -19,19 +19,24 @@ interface PersistentVolume {
   };
 }
 
+/** From the end of a grace period until the pod is seen to be gone. */
+const REPORT_SECONDS = 2;
+
 export const isReady = ({ status }: Node) =>
   status?.conditions?.some((one) => one.type === 'Ready' && one.status === 'True') ?? false;
 
-/** Returns why the pod may not go yet, if it may not. */
-export async function evict(api: KubernetesApi, pod: Pod, stopBy: number): Promise<string | undefined> {
+/** Returns why the pod may not go yet, if it may not. With `onlyAsk`, it stays either way. */
+export async function evict(
+  api: KubernetesApi,
+  pod: Pod,
+  stopBy: number,
+  onlyAsk: boolean,
+): Promise<string | undefined> {
   const { name, namespace, uid } = pod.metadata;
-  const gracePeriodSeconds = clamp(
-    secondsUntil(stopBy, Date.now()) - 1,
-    1,
-    pod.spec.terminationGracePeriodSeconds ?? 30,
-  );
+  const leftSeconds = secondsUntil(stopBy, Date.now()) - REPORT_SECONDS;
+  const gracePeriodSeconds = clamp(leftSeconds, 1, pod.spec.terminationGracePeriodSeconds ?? 30);
   // With the uid, a pod of the same name that has started elsewhere is safe from a repeat of this call.
-  const deleteOptions = { gracePeriodSeconds, preconditions: { uid } };
+  const deleteOptions = { gracePeriodSeconds, preconditions: { uid }, ...(onlyAsk && { dryRun: ['All'] }) };
   const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name, namespace }, deleteOptions };
   try {
     await api.call('POST', `/api/v1/namespaces/${namespace}/pods/${name}/eviction`, eviction);

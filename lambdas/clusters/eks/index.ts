@@ -3,7 +3,17 @@ import type { Runtime } from '../../runtime';
 import type { Cluster, Progress, Terms } from '../cluster';
 import { kubernetesApi, type KubernetesApi } from './api';
 import { evict, isReady, strandedVolume, type Node } from './evict';
-import { claimsOf, isCritical, isFinished, isFixture, isStopping, reasonToWait, type Pod } from './pods';
+import {
+  claimsOf,
+  isCritical,
+  isFinished,
+  isFixture,
+  isStopping,
+  nameOf,
+  reasonToWait,
+  wasKilled,
+  type Pod,
+} from './pods';
 
 const OUT_OF_LOAD_BALANCERS = 'node.kubernetes.io/exclude-from-external-load-balancers';
 /** Well within the function's timeout. */
@@ -37,9 +47,13 @@ export function eksCluster(runtime: Runtime, name: string): Cluster {
       const first = await look(api, node, terms);
       const dueAt = Date.now() < terms.workUntil ? terms.workUntil : terms.stopBy;
       if (!first.watch || (Date.now() >= terms.workUntil && first.progress.stopping === 0)) return first.progress;
-      await first.watch(clamp(secondsUntil(dueAt, Date.now()), 1, WATCH_SECONDS));
+      const killed = await first.watch(clamp(secondsUntil(dueAt, Date.now()), 1, WATCH_SECONDS));
       const { progress } = await look(api, node, terms);
-      return { ...progress, cutShort: first.progress.cutShort ?? progress.cutShort };
+      return {
+        ...progress,
+        cutShort: first.progress.cutShort ?? progress.cutShort,
+        killed: killed ?? first.progress.killed ?? progress.killed,
+      };
     },
 
     async admit(name, returning) {
@@ -49,10 +63,12 @@ export function eksCluster(runtime: Runtime, name: string): Cluster {
   };
 }
 
+const killedAmong = (pods: Pod[]) => pods.filter(wasKilled).map((pod) => `pod ${nameOf(pod)}`)[0];
+
 interface Look {
   readonly progress: Progress;
-  /** Absent when nothing is left. */
-  readonly watch?: (seconds: number) => Promise<void>;
+  /** Absent when nothing is left. Names a pod that it saw killed. */
+  readonly watch?: (seconds: number) => Promise<string | undefined>;
 }
 
 /** Evicts what may go now. */
@@ -61,27 +77,36 @@ async function look(api: KubernetesApi, node: string, { workUntil, stopBy, leave
   const { items, resourceVersion } = await api.list<Pod>('/api/v1/pods', onNode);
   const running = items.filter((pod) => !isFinished(pod));
   const pods = running.filter((pod) => !isFixture(pod));
-  if (pods.length === 0) return lookAtVolumes(api, node, running.flatMap(claimsOf).length);
+  const killed = killedAmong(items);
+  if (pods.length === 0) {
+    const { progress, watch } = await lookAtVolumes(api, node, running.flatMap(claimsOf).length);
+    return { progress: { ...progress, killed }, watch };
+  }
 
   const timeIsUp = Date.now() >= workUntil;
   const lastCall = timeIsUp && !leaveRunning;
   const ordinary = pods.filter((pod) => !isCritical(pod));
   const turn = (ordinary.length === 0 || lastCall ? pods : ordinary).filter((pod) => !isStopping(pod));
-  const going = turn.filter((pod) => lastCall || (!timeIsUp && !reasonToWait(pod)));
-  const refusals = await Promise.all(going.map((pod) => evict(api, pod, stopBy)));
+  const going = turn.filter((pod) => lastCall || !reasonToWait(pod));
+  // Nothing more leaves a node that will be kept, but its record must still say what held it.
+  const onlyAsk = timeIsUp && leaveRunning;
+  const refusals = await Promise.all(going.map((pod) => evict(api, pod, leaveRunning ? Infinity : stopBy, onlyAsk)));
   const refused = going.find((_, index) => refusals[index]);
   const reasons = [...refusals, refused && (await strandedVolume(api, refused)), ...turn.map(reasonToWait)];
   const blocked = reasons.filter(Boolean).slice(0, 3).join('; ') || undefined;
-  const stopping = pods.filter(isStopping).length + refusals.filter((refusal) => !refusal).length;
+  const evicted = onlyAsk ? 0 : refusals.filter((refusal) => !refusal).length;
+  const stopping = pods.filter(isStopping).length + evicted;
   return {
-    progress: { remaining: pods.length, stopping, blocked, cutShort: timeIsUp ? blocked : undefined },
-    watch: (seconds) =>
-      api.watch<Pod>(
+    progress: { remaining: pods.length, stopping, blocked, cutShort: timeIsUp ? blocked : undefined, killed },
+    async watch(seconds) {
+      const ended = await api.watch<Pod>(
         '/api/v1/pods',
         { ...onNode, resourceVersion },
         refused ? Math.min(seconds, BUDGET_RETRY_SECONDS) : seconds,
         (type, pod) => type === 'DELETED' || isFinished(pod),
-      ),
+      );
+      return killedAmong(ended ? [ended] : []);
+    },
   };
 }
 
@@ -94,6 +119,6 @@ async function lookAtVolumes(api: KubernetesApi, name: string, heldByFixtures: n
   const query = { fieldSelector: `metadata.name=${name}`, resourceVersion: node.metadata.resourceVersion };
   return {
     progress: { remaining, stopping: remaining, blocked: `the volume ${attached[0]?.name} is still attached` },
-    watch: (seconds) => api.watch<Node>('/api/v1/nodes', query, seconds, () => true),
+    watch: (seconds) => api.watch<Node>('/api/v1/nodes', query, seconds, () => true).then(() => undefined),
   };
 }

@@ -1,4 +1,5 @@
 /** What a drain does with each kind of pod. */
+import { SIGKILL_EXIT } from '../cluster';
 
 export interface Pod {
   readonly metadata: {
@@ -14,7 +15,10 @@ export interface Pod {
     readonly terminationGracePeriodSeconds?: number;
     readonly volumes?: { readonly persistentVolumeClaim?: { readonly claimName: string } }[];
   };
-  readonly status?: { readonly phase?: string };
+  readonly status?: {
+    readonly phase?: string;
+    readonly containerStatuses?: { readonly state?: { readonly terminated?: { readonly exitCode: number } } }[];
+  };
 }
 
 /** The priority of system-cluster-critical. system-node-critical is above it. */
@@ -27,6 +31,8 @@ export const claimsOf = ({ spec }: Pod) =>
   spec.volumes?.flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? []) ?? [];
 export const isFinished = ({ status }: Pod) => status?.phase === 'Succeeded' || status?.phase === 'Failed';
 export const isStopping = ({ metadata }: Pod) => metadata.deletionTimestamp !== undefined;
+export const wasKilled = (pod: Pod) =>
+  isStopping(pod) && !!pod.status?.containerStatuses?.some(({ state }) => state?.terminated?.exitCode === SIGKILL_EXIT);
 export const isCritical = ({ spec }: Pod) => (spec.priority ?? 0) >= CRITICAL;
 
 /** It belongs to the node, and would only come back. */

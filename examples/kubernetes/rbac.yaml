@@ -1,0 +1,33 @@
+# All that asg-drain may do in a cluster. Its access entry puts its role in the group asg-drain.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: asg-drain
+rules:
+  # To find the node, cordon it, and see its volumes detach.
+  - apiGroups: ['']
+    resources: [nodes]
+    verbs: [get, list, watch, patch]
+  - apiGroups: ['']
+    resources: [pods]
+    verbs: [list, watch]
+  - apiGroups: ['']
+    resources: [pods/eviction]
+    verbs: [create]
+  # To name a zonal volume that keeps a pod from moving.
+  - apiGroups: ['']
+    resources: [persistentvolumeclaims, persistentvolumes]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: asg-drain
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: asg-drain
+subjects:
+  - apiGroup: rbac.authorization.k8s.io
+    kind: Group
+    name: asg-drain
