@@ -92,7 +92,7 @@ test("a cluster's documents hold only the steps that were added, and run in a sh
 });
 
 describe('the template', () => {
-  function build(workloads, propsIn = (_stack) => ({})) {
+  function build(workloads, propsIn: (stack: Stack) => object = () => ({})) {
     const stack = new Stack(new App(), 'Test');
     const coordinator = new DrainCoordinator(stack, 'Coordinator', { workloads, ...propsIn(stack) });
     const template = Template.fromStack(stack);
