@@ -55,6 +55,8 @@ const OTHER_WORKLOADS = {
     maintenance: 'ignore',
     breaker: { after: 2, pauseScaleIn: true },
   },
+  tasks: { preset: 'ecs', cluster: 'shop', maxConcurrent: 2 },
+  pods: { preset: 'eks', cluster: 'shop', accessEntry: true },
   docker: { container: 'api', activeWork: 'exit', preset: 'queue-worker' },
   several: {
     services: [
@@ -63,6 +65,8 @@ const OTHER_WORKLOADS = {
     ],
   },
 };
+
+const NETWORK = { subnets: ['subnet-0123456789abcdef0'], securityGroups: ['sg-0123456789abcdef0'] };
 
 async function synthesize(...args: string[]) {
   const outdir = folderWith();
@@ -91,7 +95,7 @@ describeWith(['cfnLint'], 'cfn-lint', ({ cfnLint }) => {
     const workloads = { ...Object.fromEntries(copies), ...OTHER_WORKLOADS };
     const keys = Object.values(workloads).flatMap((workload) => Object.keys(workload));
     expect(new Set(keys)).toEqual(new Set(Object.keys(workloadSchema.shape)));
-    const folder = folderWith({ 'many.yaml': JSON.stringify({ workloads }) });
+    const folder = folderWith({ 'many.yaml': JSON.stringify({ workloads, network: NETWORK }) });
     const templates = await synthesize('--context', `config=${join(folder, 'many.yaml')}`);
     expect(templates.length).toBeGreaterThan(1);
     expect(await lint(templates)).toEqual({ findings: [], passed: true });

@@ -16,7 +16,7 @@ import { type Aws, awsCli, cdk, REGION } from './support/aws';
 import { startMoto } from './support/moto';
 import { describeWith } from './support/tools';
 
-describeWith(['motoPython', 'aws'], 'cdk deploy into moto', (tools) => {
+describeWith(['python', 'aws'], 'cdk deploy into moto', (tools) => {
   let moto: Awaited<ReturnType<typeof startMoto>>;
   let aws: Aws;
   let outputs: Record<string, string>;
@@ -29,7 +29,7 @@ describeWith(['motoPython', 'aws'], 'cdk deploy into moto', (tools) => {
   }
 
   beforeAll(async () => {
-    moto = await startMoto(tools.motoPython);
+    moto = await startMoto(tools.python);
     aws = awsCli(tools.aws, moto.endpoint);
     await aws(
       'autoscaling create-launch-configuration --launch-configuration-name web',

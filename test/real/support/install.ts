@@ -56,12 +56,20 @@ export function fromPython(program: string, requirements: string[]): string {
 }
 
 /** The program on PATH, or else that of a conda-forge package. */
-export function fromCondaForge(program: string): string {
-  return onPath(program) ?? join(cached(program, [program], create), 'env/bin', program);
+export function fromCondaForge(program: string, condaPackage = program): string {
+  return onPath(program) ?? join(cached(program, [condaPackage], create), 'env/bin', program);
 
   function create(folder: string) {
     const places = ['--root-prefix', join(folder, 'root'), '--prefix', join(folder, 'env')];
-    attempt('micromamba', ['create', '--yes', ...places, '--override-channels', '--channel', 'conda-forge', program]);
+    attempt('micromamba', [
+      'create',
+      '--yes',
+      ...places,
+      '--override-channels',
+      '--channel',
+      'conda-forge',
+      condaPackage,
+    ]);
   }
 }
 

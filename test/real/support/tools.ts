@@ -10,8 +10,11 @@ export const SPRING_EXAMPLE = join(PACKAGE_ROOT, 'examples/spring-boot');
 const TOOLS = {
   aws: () => fromPython('aws', PYTHON_PACKAGES),
   cfnLint: () => fromPython('cfn-lint', PYTHON_PACKAGES),
-  motoPython: () => fromPython('python', PYTHON_PACKAGES),
+  python: () => fromPython('python', PYTHON_PACKAGES),
+  chromium: () => installed('chromium'),
   consul: () => fromCondaForge('consul'),
+  etcd: () => fromDebian('etcd', 'etcd-server'),
+  kubeApiserver: () => fromCondaForge('kube-apiserver', 'kubernetes-server'),
   java: () => installed('java'),
   boot3Jar: () => fromMaven(SPRING_EXAMPLE, 'orders.jar'),
   boot4Jar: () => fromMaven(SPRING_EXAMPLE, 'orders.jar', ['-Dspring-boot.version=4.2.0']),
