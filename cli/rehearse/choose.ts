@@ -1,6 +1,7 @@
 import { InvalidArgumentError } from 'commander';
 import { readConfigFile } from '../../infra/config-file';
 import { commandsOf } from '../../lambdas/core/commands';
+import { clusterKind } from '../../lambdas/core/config/cluster';
 import { FAULTS } from '../../rehearsal/faults';
 import { GAME_DAYS, type Offer } from '../../rehearsal/game-days';
 import type { GameDay } from '../../rehearsal/game-days/game-day';
@@ -33,6 +34,17 @@ export function chooseFaults(names: readonly string[] = []): string[] {
   return [...new Set(names.map((name) => pickName('fault', name, Object.keys(FAULTS))))];
 }
 
+const FAULTS_OF_COMMANDS = ['lost-command-event', 'agent-offline', 'instance-vanishes'];
+
+export function refuseIdleFaults(faults: readonly string[], { workloads }: GameDay) {
+  const idle = faults.find((fault) => FAULTS_OF_COMMANDS.includes(fault));
+  if (idle && Object.values(workloads).some(({ preset }) => clusterKind(preset))) {
+    throw new InvalidArgumentError(
+      `The fault ${idle} strikes a drain's command on the instance, and this cluster's drain sends none. Leave it out.`,
+    );
+  }
+}
+
 function chooseTrigger(gameDay: string, { triggers }: Offer, asked: string = triggers[0]): Trigger {
   const name = pickName('trigger', asked, TRIGGER_NAMES);
   if (triggers.includes(name)) return TRIGGERS[name];
@@ -54,7 +66,8 @@ export async function chooseGameDay(asked: string | undefined, choice: Choice): 
     return offer.make(trigger);
   }
   if (name !== 'scale-in') {
-    const instead = name in TRIGGERS ? ` For your own app, use --trigger ${name}.` : '';
+    const how = name in TRIGGERS ? `--trigger ${name}` : clusterKind(name) && `a workload with preset: ${name}`;
+    const instead = how ? ` For your own app, use ${how}.` : '';
     throw new InvalidArgumentError(`${name} brings its own apps. Leave out either it or --app.${instead}`);
   }
   if (!app.trim())

@@ -2,7 +2,7 @@ import { FAULTS } from '../../rehearsal/faults';
 import { Rehearsal, isGood } from '../../rehearsal/rehearse';
 import { printJson, printable } from '../output';
 import { assertWritable, writeReport } from '../report';
-import { chooseFaults, chooseGameDay, type Choice } from './choose';
+import { chooseFaults, chooseGameDay, refuseIdleFaults, type Choice } from './choose';
 import { liveView } from './live';
 import { keepServing, serve } from './serve';
 import { summarize } from './summary';
@@ -25,6 +25,7 @@ export async function run(options: Options, name?: string): Promise<boolean> {
   const faults = chooseFaults(options.fault);
   if (options.report !== undefined) assertWritable(options.report);
   const gameDay = await chooseGameDay(name, options);
+  refuseIdleFaults(faults, gameDay);
   const story = [printable(gameDay.summary), ...faults.map((fault) => `Fault ${fault}: ${FAULTS[fault]!.summary}`)];
   process.stderr.write(`${story.map((line) => wrap(process.stderr, line)).join('\n')}\n\n`);
   const view = await liveView(options.compare);

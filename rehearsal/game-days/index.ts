@@ -1,5 +1,6 @@
 import { batch } from './batch';
 import { caseStudy } from './case-study';
+import { inCluster } from './cluster';
 import type { GameDay } from './game-day';
 import { launch } from './launch';
 import { queueWorker } from './queue-worker';
@@ -29,4 +30,6 @@ export const GAME_DAYS: Record<string, Offer> = {
   launch: only('scale-in', launch),
   // A scale-in brings no new owner.
   stateful: { triggers: ['refresh', 'spot', 'rebalance', 'maintenance', 'lifetime', 'unhealthy'], make: stateful },
+  ecs: { triggers: ANY, make: inCluster('ecs') },
+  eks: { triggers: ANY, make: inCluster('eks') },
 };

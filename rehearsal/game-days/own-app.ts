@@ -2,6 +2,8 @@ import type { WorkloadProps } from '../../lambdas/core/config';
 import { PRESETS } from '../../lambdas/core/config/presets';
 import type { Workload } from '../../lambdas/core/workload';
 import { sleep } from '../clock';
+import type { LaunchTemplate, Stage } from '../stage/stage';
+import { clusterFleet, SCHEDULERS } from './cluster-fleet';
 import { CONTROL_PORT } from './examples';
 import { CannotRehearse, type GameDay } from './game-day';
 import { TRIGGERS, takeAway, type Trigger } from './triggers';
@@ -34,7 +36,18 @@ const BY_THE_GROUP: Trigger = {
   groupOptions: () => ({ spot: true, capacityRebalance: true }),
 };
 
-function refuseWhatCannotRun({ workload: { name, volume, maintenance }, trigger }: OwnApp) {
+/** Only a name: each task or pod finds its real port in PORT. */
+const CONTAINER_PORT = 8080;
+
+function refuseWhatCannotRun({ workload, trigger }: OwnApp) {
+  const { name, volume, maintenance, cluster, onInstance, launch } = workload;
+  if (cluster && (onInstance || launch.onInstance)) {
+    throw new CannotRehearse(
+      `${name} has steps on the instance, and here your app is a task or pod, with nothing else on its instance for ` +
+        'them to act on. Rehearse a copy of the workload without checkpoint, afterStop, flushLogs, log agents, ' +
+        'launch.setUp and launch.ready.',
+    );
+  }
   if (volume) {
     throw new CannotRehearse(
       `${name} has a volume, and a rehearsal mounts nothing on this computer, so your app and its commands would ` +
@@ -51,29 +64,38 @@ export function ownApp(app: OwnApp): GameDay {
   refuseWhatCannotRun(app);
   const { workload, props, command, path } = app;
   const trigger = app.trigger === TRIGGERS.rebalance && workload.rebalance === 'ignore' ? BY_THE_GROUP : app.trigger;
-  const { name, service = name, port, settleSeconds } = workload;
+  const { name, service = name, settleSeconds, cluster } = workload;
+  const port = cluster ? CONTAINER_PORT : workload.port;
   const { pullsWork } = PRESETS[workload.preset];
   const drainable = (props.services?.[0] ?? props).drainable ?? (pullsWork && port);
   const controlPort = drainable === true ? CONTROL_PORT : drainable || undefined;
   const takesRequests = port !== undefined && !pullsWork;
-  const otherPorts = [...new Set(portsIn(workload))].filter((named) => named !== port && named !== controlPort);
+  const otherPorts = [...new Set(cluster ? [] : portsIn(workload))].filter(
+    (named) => named !== port && named !== controlPort,
+  );
   const needsSetUp = workload.launch.always;
   // Every other trigger brings a replacement, which goes through the launch hook.
   const scalesOutFirst = needsSetUp && trigger === TRIGGERS['scale-in'];
   const sentences = [
-    `One of three copies of the app ${trigger.story}${takesRequests ? `, under requests for ${path}` : ''}.`,
+    cluster && SCHEDULERS[cluster.kind].story,
+    `${cluster ? 'The instance with two' : 'One of three'} copies of the app ${trigger.story}${takesRequests ? `, under requests for ${path}` : ''}.`,
     scalesOutFirst && 'Before that, a fourth goes through the launch hook.',
-    settleSeconds === undefined && `Late traffic settles in ${SHORT_SETTLE} here.`,
+    settleSeconds === undefined && !cluster && `Late traffic settles in ${SHORT_SETTLE} here.`,
     ...otherPorts.map((named) => `In place of ${named}, each copy must listen on the port in PORT_${named}.`),
   ];
+  const fleetOf = (stage: Stage, template: LaunchTemplate) =>
+    cluster ? clusterFleet(stage, name, template, { cluster, trigger }) : webFleet(stage, name, template, { trigger });
+  // Nobody maps the role by hand in the local cluster.
+  const rehearsed = cluster
+    ? { ...props, accessEntry: undefined }
+    : { ...props, ...(settleSeconds === undefined && { settle: SHORT_SETTLE }) };
   return {
     summary: sentences.filter(Boolean).join(' '),
-    workloads: { [name]: settleSeconds === undefined ? { ...props, settle: SHORT_SETTLE } : props },
+    workloads: { [name]: rehearsed },
 
     async play(stage) {
       const template = { port, controlPort, otherPorts, needsSetUp, units: [{ name: service, command }] };
-      const fleet = webFleet(stage, name, template, { trigger });
-      const { group, leaver, destinations } = await fleet.catch((error: Error) => {
+      const { group, leaver, destinations } = await fleetOf(stage, template).catch((error: Error) => {
         throw new CannotRehearse(error.message);
       });
       await stage.deploy();

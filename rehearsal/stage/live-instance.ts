@@ -26,6 +26,8 @@ export interface Notices {
   host: [event: HostEvent, instanceId: string];
 }
 
+type Exit = Extract<HostEvent, { kind: 'exited' }>;
+
 interface Listener {
   step(...notice: Notices['step']): void;
   host(...notice: Notices['host']): void;
@@ -35,6 +37,10 @@ interface Listener {
 export class LiveInstance implements Machine, Destination {
   readonly events: HostEvent[] = [];
   readonly host: Promise<Host>;
+  /** The tasks or pods that it has had. A shutdown gives them the same SIGTERM and grace as any other app. */
+  readonly containers: LiveInstance[] = [];
+  private onExit?: (exit: Exit) => void;
+  readonly firstExit = new Promise<Exit>((resolve) => (this.onExit = resolve));
   address = '127.0.0.1';
   /** From the ports that the workload names to this copy's. */
   private readonly ports: Record<number, number> = {};
@@ -76,7 +82,7 @@ export class LiveInstance implements Machine, Destination {
   }
 
   async shutDown(): Promise<void> {
-    await (await this.host).shutDown();
+    await Promise.all([this, ...this.containers].map(async ({ host }) => (await host).shutDown()));
   }
 
   private async start(): Promise<Host> {
@@ -96,6 +102,7 @@ export class LiveInstance implements Machine, Destination {
       shutdownGraceSeconds: SHUTDOWN_GRACE_SECONDS,
       onEvent: (event) => {
         this.events.push(event);
+        if (event.kind === 'exited') this.onExit?.(event);
         this.listener.host(event, this.instanceId);
       },
     });

@@ -20,6 +20,14 @@ const STEP_LINES: Record<string, string> = {
   WaitForReady: 'waits until its app is ready',
 };
 
+/** By a call's action, followed by its error if it has one. */
+const CALL_LINES: Record<string, string> = {
+  UpdateContainerInstancesState: 'is set to DRAINING in ECS',
+  'patch nodes': 'is cordoned',
+  'create pods/eviction': 'its pods are being evicted',
+  'create pods/eviction TooManyRequests': 'an eviction is refused for now, and will be tried again',
+};
+
 interface LogEntry {
   readonly message?: string;
   readonly instanceId?: string;
@@ -49,6 +57,7 @@ const LOG_LINES: Record<string, (entry: LogEntry) => string | undefined> = {
   'Drains keep failing': () => 'drains keep failing, so the breaker trips',
   'Drain taken over': () => 'taken over by another execution',
   'Deregistration ended': () => 'is out of every load balancer',
+  'Active work': ({ blocked }) => (blocked ? `waits: ${brief(text(blocked))}` : undefined),
   'Heartbeat recorded': ({ heartbeats }) => `heartbeat ${text(heartbeats)}`,
   Problem: ({ problem, step }) => `${WAITING_STEPS.includes(text(step)) ? '' : 'problem: '}${brief(text(problem))}`,
   Ignored: ({ reason }) => `event ignored: ${text(reason).replace(/arn:\S+/, 'another execution')}`,
@@ -79,6 +88,9 @@ export function narrate(stage: Stage) {
       stage.say(`the execution fails at ${state} with ${error}`, instanceIdIn(input));
     if (status === 'RUNNING' && redriveCount > 0) stage.say(`the execution resumes at ${state}`, instanceIdIn(input));
   });
+  stage.cloud.on('call', ({ action, error, instanceId }) =>
+    once(CALL_LINES[error ? `${action} ${error}` : action], instanceId),
+  );
   stage.on('step', (name, instanceId) => once(STEP_LINES[name], instanceId));
   stage.on('host', (event, instanceId) => {
     if (event.kind === 'signalled') once(`${event.unit} gets ${event.signal}`, instanceId);

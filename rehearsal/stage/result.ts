@@ -112,10 +112,13 @@ function callsOf({ cloud }: Stage, record: DrainRecord, records: readonly DrainR
   ).length;
 }
 
-function lagsOf({ live, traffic, jobs, cloud }: Stage, record: DrainRecord) {
+function lagsOf({ live, containers, traffic, jobs, cloud }: Stage, record: DrainRecord) {
   const own = ({ instanceId }: { instanceId?: string }) => instanceId === record.instanceId;
   const { startedAt, endedAt: closedAt = Infinity } = record;
-  const events = live.find(own)?.events ?? [];
+  const events = [...live, ...containers]
+    .filter(own)
+    .flatMap(({ events }) => events)
+    .sort((a, b) => a.at - b.at);
   const exitedAt = events.findLast(({ kind, at }) => kind === 'exited' && startedAt <= at && at <= closedAt)?.at;
   const signalledAt = events.findLast(({ kind, at }) => kind === 'signalled' && at <= (exitedAt ?? 0))?.at;
   const releasedAt = cloud.actions.find((action) => own(action) && (action.closedAt ?? 0) >= startedAt)?.closedAt;

@@ -52,6 +52,10 @@ export class Stage extends EventEmitter<Notices> {
     return this.template !== undefined;
   }
 
+  get containers(): LiveInstance[] {
+    return this.live.flatMap(({ containers }) => containers);
+  }
+
   addGroup(workload: string, template: LaunchTemplate, options: Partial<GroupOptions> = {}): Group {
     const launch = (instance: Instance) => this.boot(instance, template);
     return this.cloud.addGroup({ name: workload, tags: { [WORKLOAD_TAG]: workload }, launch, ...options });
@@ -67,6 +71,11 @@ export class Stage extends EventEmitter<Notices> {
     const live = this.start((machine) => this.cloud.addInstance({ group, machine }), options);
     await live.listening();
     return live;
+  }
+
+  addContainer(instance: Instance, options: LaunchOptions): LiveInstance {
+    const { containers } = this.live.find((live) => live.instance === instance)!;
+    return this.start(() => instance, options, containers);
   }
 
   /** The instances to which this load balancer may send a request now. */
@@ -118,7 +127,7 @@ export class Stage extends EventEmitter<Notices> {
     try {
       this.cloud.close();
     } finally {
-      await Promise.allSettled(this.live.map(async ({ host }) => (await host).dispose()));
+      await Promise.allSettled([...this.live, ...this.containers].map(async ({ host }) => (await host).dispose()));
       process.off('exit', this.removeDirectory);
       this.removeDirectory();
     }
@@ -140,12 +149,12 @@ export class Stage extends EventEmitter<Notices> {
     return live;
   }
 
-  private start(instanceOf: (machine: Machine) => Instance, options: LaunchOptions): LiveInstance {
+  private start(instanceOf: (machine: Machine) => Instance, options: LaunchOptions, list = this.live): LiveInstance {
     const live = new LiveInstance(instanceOf, options, {
       step: (...notice) => this.emit('step', ...notice),
       host: (...notice) => this.emit('host', ...notice),
     });
-    this.live.push(live);
+    list.push(live);
     return live;
   }
 }

@@ -1,5 +1,5 @@
 import { isGood } from '../../rehearsal/rehearse';
-import { run } from '../support/cli';
+import { folderWith, run } from '../support/cli';
 
 const DRAINED = { outcome: 'drained', result: 'CONTINUE' };
 
@@ -41,3 +41,29 @@ test.concurrent(
     expect(code).toBe(0);
   },
 );
+
+test.concurrent(
+  'ECS tasks move to another instance with no loss, and lose requests without the coordinator',
+  async () => {
+    const { code, json } = await run(['rehearse', 'ecs', '--compare', '--json']);
+    expect(json).toMatchObject({ requests: { failed: 0 }, drains: [DRAINED] });
+    expect(json.withoutCoordinator.requests.failed).toBeGreaterThan(0);
+    expect(code).toBe(0);
+  },
+);
+
+test.concurrent('pods move one at a time, as their disruption budget allows, with no loss', async () => {
+  const { code, json, stderr } = await run(['rehearse', 'eks', '--json']);
+  expect(json).toMatchObject({ requests: { failed: 0 }, drains: [DRAINED] });
+  expect(json.requests.sent).toBeGreaterThan(0);
+  expect(stderr).toMatch(/an eviction is refused([^]*api-\d gets SIGTERM){2}/);
+  expect(code).toBe(0);
+});
+
+test.concurrent('a cluster refuses a fault and steps that would have nothing to act on', async () => {
+  const workloads = { nodes: { preset: 'ecs', cluster: 'shop', flushLogs: { run: 'true' } } };
+  const cwd = folderWith({ 'asg-drain.yaml': JSON.stringify({ workloads }) });
+  const refusal = (reason) => ({ code: 2, stderr: expect.stringContaining(reason) });
+  expect(await run(['rehearse', '--app', 'true'], { cwd })).toMatchObject(refusal('has steps on the instance'));
+  expect(await run(['rehearse', 'eks', '--fault', 'agent-offline'])).toMatchObject(refusal('sends none'));
+});
