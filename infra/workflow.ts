@@ -49,11 +49,22 @@ export function defineWorkflow(scope: Construct, steps: IFunction): sfn.IChainab
       retryOnServiceExceptions: false,
     });
 
+  // In a crowd, another invocation may run the step and answer for it.
+  const sharedTask = (step: StepName, comment: string) =>
+    new LambdaInvoke(scope, step, {
+      comment,
+      lambdaFunction: steps,
+      integrationPattern: sfn.IntegrationPattern.WAIT_FOR_TASK_TOKEN,
+      payload: payload(step, { taskToken: sfn.JsonPath.taskToken }),
+      taskTimeout: sfn.Timeout.duration(Duration.seconds(35)),
+      retryOnServiceExceptions: false,
+    });
+
   const failure = (name: string) =>
     new sfn.Fail(scope, name, { errorPath: '$.Payload.outcome', causePath: '$.Payload.cause' });
 
-  const Claim = task('Claim', 35, 'Is this our instance, and is nobody else at work on it?');
-  const DeregisterTargets = task('DeregisterTargets', 40, 'Take the instance out of its load balancers');
+  const Claim = sharedTask('Claim', 'Is this our instance, and is nobody else at work on it?');
+  const DeregisterTargets = sharedTask('DeregisterTargets', 'Take the instance out of its load balancers');
   const TakeTurn = task('TakeTurn', 35, 'Get one of the maxConcurrent places');
   const WaitForTurn = sleepingTask('WaitForTurn', 'Sleep until a place comes free');
   const EmptyNode = task('EmptyNode', 35, "Have ECS or Kubernetes move the instance's work");

@@ -1,5 +1,6 @@
 import { describeError, isDenied } from './aws/errors';
 import { TakenOver } from './aws/records';
+import { shareOut } from './crowd';
 import { emit, type Runtime } from './runtime';
 import { attachStorage } from './steps/attach-storage';
 import { claim } from './steps/claim';
@@ -54,26 +55,59 @@ const STEPS = {
 
 export type StepName = keyof typeof STEPS;
 
+type StepTask = Task & { readonly step: StepName };
+
+/** The steps that make most of a drain's calls. `answers`: it hands its own result to its task token. */
+const SHARED_STEPS: Partial<Record<StepName, { answers: boolean }>> = {
+  Claim: { answers: true },
+  DeregisterTargets: { answers: true },
+  RunDrain: { answers: false },
+  RunLaunch: { answers: false },
+};
+
+async function perform(context: Context, task: StepTask): Promise<unknown> {
+  const startedAt = Date.now();
+  let failures = 0;
+  try {
+    return await STEPS[task.step](context, task);
+  } catch (error) {
+    if (error instanceof TakenOver) throw error;
+    failures = 1;
+    const problem = describeError(error);
+    context.logger.error('Step failed', { step: task.step, execution: task.execution, problem });
+    // The workflow does not retry a missing permission, which only a person can mend.
+    throw Object.assign(new Error(problem), { name: isDenied(error) ? 'PermissionDenied' : 'StepFailed' });
+  } finally {
+    const duration = [Date.now() - startedAt, 'Milliseconds'] as const;
+    emit(context, { StepDuration: duration, StepFailures: [failures, 'Count'] }, { Step: task.step });
+  }
+}
+
+async function performShared(context: Context, own: StepTask, answers: boolean): Promise<void> {
+  const tasks = await shareOut(context, own);
+  context.combiner.crowded = tasks.length > 1;
+  const [first] = await Promise.allSettled(
+    tasks.map(async (task) => {
+      try {
+        const Payload = await perform(context, task);
+        if (answers) await context.executions.wake(task.taskToken!, { Payload });
+      } catch (error) {
+        if (task === own) throw error;
+        await context.executions.fail(task.taskToken!, error as Error);
+      }
+    }),
+  );
+  context.combiner.crowded = false;
+  if (first?.status === 'rejected') throw first.reason;
+}
+
 /** One function serves every step and the wake, so that each finds it warm from the one before. */
 export function createDrainHandler(runtime: Runtime) {
   const context = createContext(runtime);
-  return async (event: (Task & { step: StepName }) | Hint): Promise<unknown> => {
+  return (event: StepTask | Hint): Promise<unknown> => {
     if (!('step' in event)) return hear(context, event);
     context.throttled.clear();
-    const startedAt = Date.now();
-    let failures = 0;
-    try {
-      return await STEPS[event.step](context, event);
-    } catch (error) {
-      if (error instanceof TakenOver) throw error;
-      failures = 1;
-      const problem = describeError(error);
-      context.logger.error('Step failed', { step: event.step, execution: event.execution, problem });
-      // The workflow does not retry a missing permission, which only a person can mend.
-      throw Object.assign(new Error(problem), { name: isDenied(error) ? 'PermissionDenied' : 'StepFailed' });
-    } finally {
-      const duration = [Date.now() - startedAt, 'Milliseconds'] as const;
-      emit(context, { StepDuration: duration, StepFailures: [failures, 'Count'] }, { Step: event.step });
-    }
+    const shared = SHARED_STEPS[event.step];
+    return shared ? performShared(context, event, shared.answers) : perform(context, event);
   };
 }

@@ -46,7 +46,10 @@ export function grantSteps(steps: BundledFunction, { hook, table, stateMachine, 
     because: 'Load balancers that are attached to a group, or listed in a workload, carry no tag of ours.',
   });
   allow(steps, 'Permissions', steps.role, [
-    { actions: ['dynamodb:GetItem', 'dynamodb:PutItem', 'dynamodb:Query'], on: [table.tableArn] },
+    {
+      actions: ['dynamodb:GetItem', 'dynamodb:PutItem', 'dynamodb:Query', 'dynamodb:UpdateItem'],
+      on: [table.tableArn],
+    },
     unscopable(
       'autoscaling:DescribeAutoScalingGroups',
       'autoscaling:DescribeAutoScalingInstances',
@@ -59,6 +62,7 @@ export function grantSteps(steps: BundledFunction, { hook, table, stateMachine, 
       'elasticloadbalancing:DescribeTargetHealth',
       'ssm:DescribeInstanceInformation',
       'ssm:ListCommandInvocations',
+      'states:SendTaskFailure',
       'states:SendTaskSuccess',
       'tag:GetResources',
     ),

@@ -5,16 +5,21 @@ import {
   TerminateInstanceInAutoScalingGroupCommand,
   type AutoScalingClient,
 } from '@aws-sdk/client-auto-scaling';
+import { Combiner } from './combiner';
 import { tolerate } from './errors';
 
 /** The calls that change which instances a group has. */
-export function capacityApi(client: () => AutoScalingClient) {
+export function capacityApi(client: () => AutoScalingClient, combiner = new Combiner()) {
   return {
     /** Through the group, so that its hooks run. Unless it shrinks, the group launches a replacement. */
-    async terminate(InstanceId: string, { shrink }: { shrink: boolean }) {
-      await client().send(
-        new TerminateInstanceInAutoScalingGroupCommand({ InstanceId, ShouldDecrementDesiredCapacity: shrink }),
-      );
+    async terminate(group: string, instanceId: string, { shrink }: { shrink: boolean }) {
+      await combiner.together(`terminate ${shrink} ${group}`, 100, instanceId, (InstanceIds) => {
+        const which =
+          InstanceIds.length > 1 ? { InstanceIds, AutoScalingGroupName: group } : { InstanceId: InstanceIds[0] };
+        return client().send(
+          new TerminateInstanceInAutoScalingGroupCommand({ ...which, ShouldDecrementDesiredCapacity: shrink }),
+        );
+      });
     },
 
     async setDesired(AutoScalingGroupName: string, DesiredCapacity: number) {

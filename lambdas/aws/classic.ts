@@ -7,6 +7,7 @@ import {
 import { DEFAULT_SETTLE_SECONDS } from '../core/settle';
 import type { Registration } from './balancer';
 import { lazyClient, type ClientConfig } from './client';
+import { Combiner } from './combiner';
 import { tolerate } from './errors';
 import type { Ec2Instance } from './instances';
 
@@ -14,7 +15,7 @@ import type { Ec2Instance } from './instances';
 const DELETED = 'AccessPointNotFoundException';
 const NOT_REGISTERED = 'InvalidEndPointException';
 
-export function classicApi(config: ClientConfig) {
+export function classicApi(config: ClientConfig, combiner = new Combiner()) {
   const client = lazyClient(ElasticLoadBalancingClient, 'elasticloadbalancing', config);
   return {
     /** Registers the instance. Returns what keeps it from getting traffic, if anything does. */
@@ -34,8 +35,8 @@ export function classicApi(config: ClientConfig) {
       { instanceId }: Ec2Instance,
       attached: boolean,
     ): Promise<Registration | undefined> {
-      const health = await client()
-        .send(new DescribeInstanceHealthCommand({ LoadBalancerName: name }))
+      const health = await combiner
+        .shared(`classic ${name}`, () => client().send(new DescribeInstanceHealthCommand({ LoadBalancerName: name })))
         .catch(tolerate(DELETED));
       const listed = health?.InstanceStates?.some(({ InstanceId }) => InstanceId === instanceId) ?? false;
       if (!health || (!listed && !attached)) return undefined;
@@ -47,9 +48,10 @@ export function classicApi(config: ClientConfig) {
         delaySeconds: () => Promise.resolve(0),
         async deregister() {
           if (!listed) return;
-          const input = { LoadBalancerName: name, Instances: [{ InstanceId: instanceId }] };
-          await client()
-            .send(new DeregisterInstancesFromLoadBalancerCommand(input))
+          await combiner
+            .together(`deregister ${name}`, 50, { InstanceId: instanceId }, (Instances) =>
+              client().send(new DeregisterInstancesFromLoadBalancerCommand({ LoadBalancerName: name, Instances })),
+            )
             .catch(tolerate(DELETED, NOT_REGISTERED));
         },
       };

@@ -9,6 +9,7 @@ import { ORDERS_PARAMETER, VOLUME_PARAMETER, formatOrders, formatVolume, type Or
 import type { HeldVolume } from '../core/record';
 import { clamp, secondsUntil } from '../core/schedule';
 import { collect, lazyClient, type ClientConfig } from './client';
+import { Combiner } from './combiner';
 
 export interface Invocation {
   readonly ended: boolean;
@@ -20,7 +21,7 @@ export interface Invocation {
 // The agent appends a step's stderr to its stdout after this line. Users' commands write there.
 const STDERR_MARK = '----------ERROR-------';
 
-export function commandsApi(config: ClientConfig) {
+export function commandsApi(config: ClientConfig, combiner = new Combiner()) {
   const client = lazyClient(SSMClient, 'ssm', config);
 
   /** Of up to 50 instances. One that SSM has never seen is left out. */
@@ -35,20 +36,29 @@ export function commandsApi(config: ClientConfig) {
   return {
     agents,
 
-    async send(document: string, order: Order, comment: string, volume?: HeldVolume): Promise<string> {
-      const { Command } = await client().send(
-        new SendCommandCommand({
-          DocumentName: document,
-          InstanceIds: [order.instanceId],
-          Parameters: {
-            [ORDERS_PARAMETER]: [formatOrders([order])],
-            ...(volume && { [VOLUME_PARAMETER]: [formatVolume(volume)] }),
-          },
-          // Another command follows when this one's slice is over, so it need not wait much longer for the agent.
-          TimeoutSeconds: clamp(2 * secondsUntil(order.sliceUntil, Date.now()), 120, 3600),
-          Comment: comment,
-        }),
-      );
+    async send(document: string, order: Order, volume?: HeldVolume): Promise<string> {
+      const sendAll = (orders: Order[]) =>
+        client().send(
+          new SendCommandCommand({
+            DocumentName: document,
+            InstanceIds: [...new Set(orders.map(({ instanceId }) => instanceId))],
+            Parameters: {
+              [ORDERS_PARAMETER]: [formatOrders(orders)],
+              ...(volume && { [VOLUME_PARAMETER]: [formatVolume(volume)] }),
+            },
+            // Another command follows when this one's slice is over, so it need not wait much longer for the agent.
+            TimeoutSeconds: clamp(
+              2 * secondsUntil(Math.max(...orders.map(({ sliceUntil }) => sliceUntil)), Date.now()),
+              120,
+              3600,
+            ),
+            // By default, the first instance to fail or to be slow would keep the command from the rest.
+            MaxConcurrency: '100%',
+            MaxErrors: '100%',
+            Comment: 'asg-drain',
+          }),
+        );
+      const { Command } = await combiner.together(`send ${document} ${volume?.id}`, 50, order, sendAll);
       if (!Command?.CommandId) throw new Error('SSM gave no command id');
       return Command.CommandId;
     },

@@ -6,8 +6,12 @@ export const isError = (error: unknown, name: string, message = /(?:)/): boolean
 
 export const isDenied = (error: unknown) => /AccessDenied|Unauthorized/.test((error as Error).name);
 
-export const isThrottled = (error: unknown) =>
-  /Throttl|RequestLimitExceeded|ProvisionedThroughputExceeded/.test((error as Error).name);
+export const isThrottled = (error: unknown) => /Throttl|RateExceeded|RequestLimitExceeded|ProvisionedThroughputExceeded/.test((error as Error).name);
+
+/** Whether the failure says nothing about the request itself. */
+export const isOverload = (error: unknown) =>
+  isThrottled(error) ||
+  ((error as { $metadata?: { httpStatusCode?: number } }).$metadata?.httpStatusCode ?? 500) >= 500;
 
 /** Whether a failed call certainly changed nothing: AWS turned it down, and the SDK had sent it only once. */
 export function hadNoEffect(error: unknown): boolean {

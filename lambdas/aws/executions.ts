@@ -1,6 +1,7 @@
 import {
   DescribeExecutionCommand,
   SFNClient,
+  SendTaskFailureCommand,
   SendTaskSuccessCommand,
   StartExecutionCommand,
   paginateListExecutions,
@@ -13,6 +14,8 @@ export interface Wake {
   /** The command whose end caused it. Without one, something else happened to the instance. */
   readonly commandId?: string;
 }
+
+const isOver = tolerate('TaskTimedOut', 'TaskDoesNotExist', 'InvalidToken');
 
 export function executionsApi(config: ClientConfig) {
   const client = lazyClient(SFNClient, 'states', config);
@@ -46,11 +49,14 @@ export function executionsApi(config: ClientConfig) {
       return started !== undefined;
     },
 
+    fail: (taskToken: string, { name: error, message: cause }: Error) =>
+      client().send(new SendTaskFailureCommand({ taskToken, error, cause })).catch(isOver),
+
     /** False if that wait is over already. */
-    async wake(taskToken: string, wake: Wake): Promise<boolean> {
+    async wake(taskToken: string, wake: object): Promise<boolean> {
       const woken = await client()
         .send(new SendTaskSuccessCommand({ taskToken, output: JSON.stringify(wake) }))
-        .catch(tolerate('TaskTimedOut', 'TaskDoesNotExist', 'InvalidToken'));
+        .catch(isOver);
       return woken !== undefined;
     },
   };

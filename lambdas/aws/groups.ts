@@ -11,7 +11,8 @@ import {
 import { WORKLOAD_TAG } from '../core/names';
 import type { Result } from '../core/record';
 import { collect, lazyClient, tagsOf, type ClientConfig } from './client';
-import { hadNoEffect, isError } from './errors';
+import { Combiner } from './combiner';
+import { isError } from './errors';
 
 export interface Member {
   readonly instanceId: string;
@@ -39,8 +40,8 @@ export interface Group {
   readonly members: readonly Member[];
 }
 
-/** `refused`: no such action is open. `refused-on-retry`: likewise, but an earlier try may be what closed it. */
-export type Answer = 'accepted' | 'refused' | 'refused-on-retry';
+/** `refused`: no such action is open. */
+export type Answer = 'accepted' | 'refused';
 
 export const isGroupMissing = (error: unknown) => isError(error, 'ValidationError', /not found|does not exist/i);
 export const isHookMissing = (error: unknown) => isError(error, 'ValidationError', /^No Lifecycle Hook found/i);
@@ -52,7 +53,7 @@ async function answerOf(call: Promise<unknown>): Promise<Answer> {
   } catch (error) {
     const closed = isError(error, 'ValidationError', /^No active Lifecycle Action found/i);
     if (!closed && !isGroupMissing(error) && !isHookMissing(error)) throw error;
-    return hadNoEffect(error) ? 'refused' : 'refused-on-retry';
+    return 'refused';
   }
 }
 
@@ -63,8 +64,11 @@ const memberOf = ({ InstanceId = '', LifecycleState, HealthStatus }: Instance): 
 });
 
 /** Auto Scaling groups, their instances, and the lifecycle actions of our hooks. */
-export function groupsApi(config: ClientConfig) {
+export function groupsApi(config: ClientConfig, combiner = new Combiner()) {
   const client = lazyClient(AutoScalingClient, 'autoscaling', config);
+
+  // Completions are what a mass drain is bound by, so they are paced by the caller, not retried at once.
+  const unretried = lazyClient(AutoScalingClient, 'autoscaling', { ...config, maxAttempts: 1 });
 
   const action = ({ group, hook, instanceId }: ActionName) => ({
     AutoScalingGroupName: group,
@@ -103,11 +107,20 @@ export function groupsApi(config: ClientConfig) {
     tagged: () => describe({ Filters: [{ Name: 'tag-key', Values: [WORKLOAD_TAG] }], IncludeInstances: true }),
 
     named: async (name: string, { withMembers = false } = {}): Promise<Group | undefined> =>
-      (await describe({ AutoScalingGroupNames: [name], IncludeInstances: withMembers }))[0],
+      (
+        await combiner.shared(`group ${withMembers} ${name}`, () =>
+          describe({ AutoScalingGroupNames: [name], IncludeInstances: withMembers }),
+        )
+      )[0],
 
     async membership(instanceId: string) {
-      const pages = paginateDescribeAutoScalingInstances({ client: client() }, { InstanceIds: [instanceId] });
-      const [found] = await collect(pages, (page) => page.AutoScalingInstances);
+      const all = await combiner.together('membership', 50, instanceId, (ids) =>
+        collect(
+          paginateDescribeAutoScalingInstances({ client: client() }, { InstanceIds: [...new Set(ids)] }),
+          (page) => page.AutoScalingInstances,
+        ),
+      );
+      const found = all.find(({ InstanceId }) => InstanceId === instanceId);
       return (
         found && {
           group: found.AutoScalingGroupName ?? '',
@@ -120,7 +133,9 @@ export function groupsApi(config: ClientConfig) {
     heartbeat: (name: ActionName) => answerOf(client().send(new RecordLifecycleActionHeartbeatCommand(action(name)))),
 
     complete: (name: ActionName, result: Result) =>
-      answerOf(client().send(new CompleteLifecycleActionCommand({ ...action(name), LifecycleActionResult: result }))),
+      answerOf(
+        unretried().send(new CompleteLifecycleActionCommand({ ...action(name), LifecycleActionResult: result })),
+      ),
   };
 }
 

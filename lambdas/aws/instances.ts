@@ -5,6 +5,7 @@ import {
   EC2Client,
 } from '@aws-sdk/client-ec2';
 import { lazyClient, tagsOf, type ClientConfig } from './client';
+import { Combiner } from './combiner';
 import { tolerate } from './errors';
 
 export interface Ec2Instance {
@@ -18,7 +19,7 @@ export interface Ec2Instance {
   readonly tags: ReadonlyMap<string, string>;
 }
 
-export function instancesApi(config: ClientConfig) {
+export function instancesApi(config: ClientConfig, combiner = new Combiner()) {
   const client = lazyClient(EC2Client, 'ec2', config);
   const statusOf = async (instanceId: string) =>
     (await client().send(new DescribeInstanceStatusCommand({ InstanceIds: [instanceId] }))).InstanceStatuses?.[0];
@@ -27,12 +28,16 @@ export function instancesApi(config: ClientConfig) {
     client,
 
     async describe(instanceId: string): Promise<Ec2Instance> {
-      const reply = await client()
-        .send(new DescribeInstancesCommand({ InstanceIds: [instanceId] }))
+      const reply = await combiner
+        .together('instances', 200, instanceId, (ids) =>
+          client().send(new DescribeInstancesCommand({ InstanceIds: [...new Set(ids)] })),
+        )
         .catch(tolerate('InvalidInstanceID.NotFound'));
       // EC2 forgets an instance some time after its end.
       if (!reply) return { instanceId, state: 'terminated', windows: false, addresses: [], tags: new Map() };
-      const instance = reply.Reservations?.[0]?.Instances?.[0];
+      const instance = reply.Reservations?.flatMap(({ Instances = [] }) => Instances).find(
+        ({ InstanceId }) => InstanceId === instanceId,
+      );
       if (!instance) throw new Error(`EC2 said nothing about ${instanceId}`);
       const addresses = (instance.NetworkInterfaces ?? []).flatMap((nic) => [
         ...(nic.PrivateIpAddresses ?? []).map((address) => address.PrivateIpAddress),
@@ -57,10 +62,12 @@ export function instancesApi(config: ClientConfig) {
 
     /** When EC2 marked the instance for interruption, if it has. */
     async markedAt(instanceId: string): Promise<number | undefined> {
-      const { SpotInstanceRequests = [] } = await client().send(
-        new DescribeSpotInstanceRequestsCommand({ Filters: [{ Name: 'instance-id', Values: [instanceId] }] }),
+      const { SpotInstanceRequests = [] } = await combiner.together('spot', 200, instanceId, (Values) =>
+        client().send(new DescribeSpotInstanceRequestsCommand({ Filters: [{ Name: 'instance-id', Values }] })),
       );
-      const status = SpotInstanceRequests.find(({ Status }) => Status?.Code?.startsWith('marked-for-'))?.Status;
+      const status = SpotInstanceRequests.find(
+        ({ InstanceId, Status }) => InstanceId === instanceId && Status?.Code?.startsWith('marked-for-'),
+      )?.Status;
       return status && (status.UpdateTime?.getTime() ?? Date.now());
     },
 

@@ -4,6 +4,7 @@ import {
   DynamoDBDocumentClient,
   GetCommand,
   PutCommand,
+  UpdateCommand,
   paginateQuery,
   type PutCommandInput,
   type QueryCommandInput,
@@ -44,6 +45,14 @@ export function tableApi(config: ClientConfig, TableName: string) {
         .send(new PutCommand({ TableName, Item: { ...item, ...key }, ...condition }))
         .catch(tolerate('ConditionalCheckFailedException'));
       return written !== undefined;
+    },
+
+    /** The item as it is afterwards, or undefined when the condition does not hold. */
+    async update<Item>(Key: Key, change: Condition & { UpdateExpression: string }) {
+      const updated = await client()
+        .send(new UpdateCommand({ TableName, Key, ReturnValues: 'ALL_NEW', ...change }))
+        .catch(tolerate('ConditionalCheckFailedException'));
+      return updated?.Attributes as Item | undefined;
     },
 
     async delete(Key: Key, condition: Condition = {}) {

@@ -10,16 +10,17 @@ import {
 import { DEFAULT_SETTLE_SECONDS } from '../core/settle';
 import type { Registration } from './balancer';
 import { lazyClient, tagsOf, type ClientConfig } from './client';
+import { Combiner } from './combiner';
 import { tolerate } from './errors';
 import type { Ec2Instance } from './instances';
 
 const deleted = tolerate('TargetGroupNotFoundException');
 
-export function targetGroupsApi(config: ClientConfig) {
+export function targetGroupsApi(config: ClientConfig, combiner = new Combiner()) {
   const client = lazyClient(ElasticLoadBalancingV2Client, 'elasticloadbalancing', config);
 
   async function deregistration(arn: string) {
-    const reply = await client().send(new DescribeTargetGroupAttributesCommand({ TargetGroupArn: arn }));
+    const reply = await combiner.shared(`attributes ${arn}`, () => client().send(new DescribeTargetGroupAttributesCommand({ TargetGroupArn: arn })));
     const attributes = tagsOf(reply.Attributes);
     return {
       delaySeconds: Number(attributes.get('deregistration_delay.timeout_seconds') ?? 0),
@@ -29,14 +30,19 @@ export function targetGroupsApi(config: ClientConfig) {
 
   async function deregister(arn: string, targets: TargetDescription[]) {
     if (targets.length === 0) return;
-    await client()
-      .send(new DeregisterTargetsCommand({ TargetGroupArn: arn, Targets: targets }))
-      .catch(deleted);
+    await combiner.together(`deregister ${arn}`, 50, targets, (all) =>
+      client()
+        .send(new DeregisterTargetsCommand({ TargetGroupArn: arn, Targets: all.flat() }))
+        .catch(deleted),
+    );
   }
 
+  const healthOf = (arn: string) =>
+    combiner.shared(`health ${arn}`, () => client().send(new DescribeTargetHealthCommand({ TargetGroupArn: arn })));
+
   async function describe(arn: string) {
-    const { TargetGroups: [group] = [] } = await client().send(
-      new DescribeTargetGroupsCommand({ TargetGroupArns: [arn] }),
+    const { TargetGroups: [group] = [] } = await combiner.shared(`describe ${arn}`, () =>
+      client().send(new DescribeTargetGroupsCommand({ TargetGroupArns: [arn] })),
     );
     if (!group) throw new Error(`Elastic Load Balancing said nothing about ${arn}`);
     return group;
@@ -62,7 +68,7 @@ export function targetGroupsApi(config: ClientConfig) {
       const targets = known ?? (await usualTargets(arn, instance).catch(deleted)) ?? [];
       if (targets.length === 0) return undefined;
       const states = async () => {
-        const health = await client().send(new DescribeTargetHealthCommand({ TargetGroupArn: arn }));
+        const health = await healthOf(arn);
         return targets.map(
           ({ Id, Port }) =>
             health.TargetHealthDescriptions?.find(({ Target }) => Target?.Id === Id && Target?.Port === Port)
@@ -82,9 +88,7 @@ export function targetGroupsApi(config: ClientConfig) {
     /** Undefined when the target group is gone, or has nothing to do with this instance. */
     async registration(arn: string, instance: Ec2Instance, attached: boolean): Promise<Registration | undefined> {
       // Unfiltered, because only the list tells on which ports and addresses the instance is registered.
-      const health = await client()
-        .send(new DescribeTargetHealthCommand({ TargetGroupArn: arn }))
-        .catch(deleted);
+      const health = await healthOf(arn).catch(deleted);
       const candidates = (health?.TargetHealthDescriptions ?? []).filter(
         ({ Target }) => Target?.Id === instance.instanceId || instance.addresses.includes(Target?.Id ?? ''),
       );

@@ -37,6 +37,8 @@ export interface Cursor {
   readonly deadline: string;
   /** Enough to keep the hook alive while DynamoDB cannot be read. */
   readonly lease: Lease;
+  /** When a throttled completion has its turn. */
+  readonly notBefore?: number;
   /** When the step that wants to sleep began to look. */
   readonly lookedAt?: number;
   /** The drain ended before its hook fired, and only the hook is left to complete. */

@@ -10,7 +10,7 @@ export interface Signal {
   readonly rechecks?: number;
   /** Which of our hooks to ask first. */
   readonly transition?: Transition;
-  /** When a Spot warning says that it was given. */
+  /** When the event says that it was sent. */
   readonly noticeAt?: number;
 }
 
@@ -31,16 +31,18 @@ export function readSignal(input: unknown): Signal | string {
       rechecks: Number(earlier.rechecks) || 0,
     });
   }
+  const noticeAt = Date.parse(time as string) || undefined;
   if (type === TERMINATE_EVENT || type === LAUNCH_EVENT) {
     return signal(fieldsOf(detail).EC2InstanceId, {
       trigger: 'hook',
+      noticeAt,
       transition: type === LAUNCH_EVENT ? 'launch' : 'terminate',
     });
   }
   if (type === SPOT_EVENT) {
     return signal(fieldsOf(detail)['instance-id'], {
       trigger: 'spot',
-      noticeAt: Date.parse(time as string) || undefined,
+      noticeAt,
     });
   }
   if (instanceId === undefined)

@@ -106,7 +106,7 @@ async function advance(context: Context, wish: Replacement, group?: Group, plan?
     await capacity.setDesired(group.name, group.desired + 1);
     logger.info('Capacity raised for a replacement', { instanceId, group: group.name, reason });
   } else {
-    await capacity.terminate(instanceId, { shrink: raised });
+    await capacity.terminate(group.name, instanceId, { shrink: raised });
     await registry.saveReplacement({ ...wish, raisedFrom: undefined });
     logger.info('Instance handed to its group for termination', { instanceId, group: group.name, reason });
   }

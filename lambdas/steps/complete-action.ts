@@ -1,4 +1,4 @@
-import { hadNoEffect } from '../aws/errors';
+import { describeError, hadNoEffect, isThrottled } from '../aws/errors';
 import { cursorFor, type Cursor } from '../core/cursor';
 import { noticesOfEnd } from '../core/notices';
 import { withSteps } from '../core/record';
@@ -14,6 +14,9 @@ import { endTurn } from './take-turn';
 
 const STEP = 'CompleteAction';
 
+/** AWS publishes no rate. This is a little above the ten a second that we assume, so that none of it goes unused. */
+const TURN_MS = 90;
+
 /** Tells Auto Scaling the decision, closes the record, and announces the end. A retry does what is left of that. */
 export async function completeAction(context: Context, drain: Drain, { input }: Task): Promise<Cursor> {
   if (drain.record.status === 'open') {
@@ -21,7 +24,13 @@ export async function completeAction(context: Context, drain: Drain, { input }: 
     if (mustRetain(drain.record) && !(await mayAbandon(context, drain))) {
       return cursorFor(drain.record, 'RecordHeartbeat', input.Payload.failures + 1, Date.now());
     }
-    await (drain.record.hookAhead ? closeAheadOfHook(context, drain) : decide(context, drain));
+    try {
+      await (drain.record.hookAhead ? closeAheadOfHook(context, drain) : decide(context, drain));
+    } catch (error) {
+      if (!isThrottled(error) || !describeError(error).startsWith('autoscaling:')) throw error;
+      const notBefore = await context.traffic.turnAt(STEP, TURN_MS);
+      return { ...cursorFor(drain.record, 'RecordHeartbeat', 0, Date.now()), notBefore };
+    }
   }
   // After the last write, so that a hook which came meanwhile is seen either here or by its own event.
   if (drain.record.hookAhead) await completeLateHook(context, drain);
@@ -59,12 +68,11 @@ async function decide(context: Context, drain: Drain): Promise<void> {
   });
 
   if (answer !== 'accepted') {
-    const sent = completionSent || answer === 'refused-on-retry';
-    await drain.save(() => ({ completionSent: sent }));
+    await drain.save(() => ({ completionSent }));
     const over = await drain.confirmRefusal();
     if (!over) throw new Error('Auto Scaling finds no active action, yet the instance still waits');
     // An action that is over before its hook could expire was ended by our own unanswered call.
-    if (!sent || Date.now() >= hookExpiresAt(drain.record)) {
+    if (!completionSent || Date.now() >= hookExpiresAt(drain.record)) {
       const lapsed = gone(STEP, `the lifecycle action was over when the drain ended as ${outcome}`);
       return drain.close(outcome === 'gone' ? verdict : lapsed, null, over.retained);
     }

@@ -6,6 +6,8 @@ import { hooksApi } from '../aws/hooks';
 import { ownersApi } from '../aws/owners';
 import { streaksApi } from '../aws/streaks';
 import { volumesApi } from '../aws/volumes';
+import { Combiner } from '../aws/combiner';
+import { trafficApi } from '../aws/traffic';
 import { commandsApi } from '../aws/commands';
 import { executionsApi, type Wake } from '../aws/executions';
 import { groupsApi } from '../aws/groups';
@@ -27,8 +29,9 @@ export function createContext(runtime: Runtime) {
   const clientConfig = { ...runtime.clientConfig, onThrottle: (operation: string) => void throttled.add(operation) };
   const hook = setting(env, 'HOOK_NAME');
   const table = tableApi(clientConfig, setting(env, 'TABLE_NAME'));
-  const groups = groupsApi(clientConfig);
-  const instances = instancesApi(clientConfig);
+  const combiner = new Combiner();
+  const groups = groupsApi(clientConfig, combiner);
+  const instances = instancesApi(clientConfig, combiner);
   return {
     hook,
     logger,
@@ -39,20 +42,22 @@ export function createContext(runtime: Runtime) {
     registry: registryApi(table),
     groups,
     hooks: hooksApi(groups.client),
-    capacity: capacityApi(groups.client),
+    capacity: capacityApi(groups.client, combiner),
     streaks: streaksApi(table),
     instances,
     volumes: volumesApi(instances.client),
     owners: ownersApi(table),
-    targetGroups: targetGroupsApi(clientConfig),
-    classic: classicApi(clientConfig),
-    tagging: taggingApi(clientConfig),
+    targetGroups: targetGroupsApi(clientConfig, combiner),
+    classic: classicApi(clientConfig, combiner),
+    tagging: taggingApi(clientConfig, combiner),
     turns: turnsApi(table),
     nodes: nodesApi(table),
     cluster: clustersOf(runtime),
+    combiner,
+    traffic: trafficApi(table),
     bus: busApi(clientConfig),
     cloudMap: onFirstUse(async () => (await import('../aws/cloud-map.js')).cloudMapApi(clientConfig)),
-    commands: commandsApi(clientConfig),
+    commands: commandsApi(clientConfig, combiner),
     executions: executionsApi(clientConfig),
   };
 }

@@ -37,9 +37,15 @@ export async function recordHeartbeat(context: Context, { input }: Task): Promis
     }
     if (drain.record.status === 'open' && drain.hasUnsavedProblems) await drain.save();
     const { record } = drain;
-    const pause = record.status === 'open' ? pauseSeconds(record, failures + Number(retrying), Date.now()) : 0;
-    const next = record.status === 'open' ? resumeAt(record, Date.now() + pause * 1000) : 'CompleteAction';
-    return cursorFor(record, next, failures, Date.now(), pause);
+    if (record.status !== 'open') return cursorFor(record, 'CompleteAction', failures, Date.now());
+    const { notBefore = 0 } = cursor;
+    const pause = Math.max(
+      pauseSeconds(record, failures + Number(retrying), Date.now()),
+      secondsUntil(Math.min(notBefore, heartbeatDueAt(record)), Date.now()),
+    );
+    const resumesAt = Date.now() + pause * 1000;
+    const next = resumesAt < notBefore ? 'RecordHeartbeat' : resumeAt(record, resumesAt);
+    return { ...cursorFor(record, next, failures, Date.now(), pause), notBefore };
   } catch (error) {
     if (error instanceof TakenOver || Date.now() >= cursor.lease.until) throw error;
     context.logger.warn('The record is out of reach', { instanceId: cursor.instanceId, problem: describeError(error) });

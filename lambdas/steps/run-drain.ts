@@ -1,4 +1,3 @@
-import { correlationId } from '../core/record';
 import { finishBy, isCommandCurrent, orderFor } from '../core/schedule';
 import type { Context, Task } from './context';
 import type { Drain } from './drain';
@@ -16,12 +15,7 @@ export async function runDrain(context: Context, drain: Drain, { taskToken = '' 
     if (invocation?.ended) await context.executions.wake(taskToken, { commandId: record.command.id });
   } else if (now < finishBy(record)) {
     const order = orderFor(record, now);
-    const id = await context.commands.send(
-      record.plan.document,
-      order,
-      `asg-drain ${correlationId(record)}`,
-      record.volume,
-    );
+    const id = await context.commands.send(record.plan.document, order, record.volume);
     drain.log('Command sent', { commandId: id, sliceUntil: new Date(order.sliceUntil).toISOString() });
     await drain.save(({ command }) =>
       command?.id === id ? {} : { command: { id, fence: order.fence, sliceUntil: order.sliceUntil } },

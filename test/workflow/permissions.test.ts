@@ -1,32 +1,46 @@
 import { ACCOUNT } from '../../rehearsal/cloud';
 import { evaluate } from '../support/iam';
-import { HOUR, MINUTE, scenario, sleep, tagged } from '../support/scenario';
+import { HOUR, MINUTE, SECOND, api, scenario, sleep, tagged } from '../support/scenario';
 
 let policies, calls, hook;
 const arn = (service, resource) => `arn:aws:${service}:us-east-1:${ACCOUNT}:${resource}`;
 const role = (name) => Object.entries(policies).find(([id]) => id.includes(name))[1];
 
-// A tour of everything that the coordinator ever does.
+// A tour of everything that the coordinator does outside a cluster.
 beforeAll(async () => {
-  const group = (cloud) => ({ targetGroups: [cloud.addTargetGroup({ name: 'attached', delaySeconds: 1 })] });
-  ({ policies, calls } = await scenario(
-    { workload: { defaultResult: 'retain', deadline: '6m' }, group },
-    async (world) => {
-      const { cloud, add, decided, deployment } = world;
-      hook = deployment.hook;
-      cloud.addGroup({ name: 'pooled', tags: tagged, warmPool: {} });
-      const [busy, silent, unannounced] = [add({ workMs: HOUR }), add({ agent: 'offline' }), add()];
-      cloud.addTargetGroup({ name: 'web', tags: tagged }).register(busy);
-      cloud.addClassic({ name: 'old', tags: tagged }).register(busy);
-      cloud.faults.event = ({ detail }) => (detail.EC2InstanceId === unannounced.id ? [] : [0, 1000]);
-      [busy, silent, unannounced].forEach((instance) => cloud.scaleIn(instance));
-      await decided(silent);
-      cloud.scaleIn(busy);
-      await decided(busy, 2);
-      await sleep(MINUTE);
-      await deployment.stack.destroy();
-    },
-  ));
+  const short = { ...api, deadline: '1m', heartbeatTimeout: '40s', settle: '1s' };
+  const workloads = {
+    api: { ...short, defaultResult: 'retain' },
+    fresh: { ...short, launch: {}, cloudMapServices: ['srv-new'], breaker: { after: 1, pauseScaleIn: true } },
+    store: { ...short, maxConcurrent: 1, volume: { mount: '/data', otherZone: 'restore' } },
+  };
+  const group = (cloud) => ({ targetGroups: [cloud.addTargetGroup({ name: 'attached', delaySeconds: 0 })] });
+  ({ policies, calls } = await scenario({ workloads, group }, async ({ cloud, fleet, add, deployment }) => {
+    hook = deployment.hook;
+    const tagsOf = (name) => ({ 'asg-drain:workload': name });
+    const groupOf = (name, more = {}) => cloud.addGroup({ name, tags: tagsOf(name), launch: fleet.launcher(), ...more });
+    const [fresh, store] = [groupOf('fresh'), groupOf('store', { zones: ['us-east-1a', 'us-east-1b'] })];
+    const pooled = cloud.addGroup({ name: 'pooled', tags: tagged, warmPool: {} });
+    await sleep(61 * SECOND);
+
+    const [busy, silent, unannounced] = [add({ workMs: HOUR }), add({ agent: 'offline' }), add()];
+    cloud.addTargetGroup({ name: 'web', tags: tagged }).register(busy);
+    cloud.addClassic({ name: 'old', tags: tagged }).register(busy);
+    cloud.faults.event = ({ detail }) => (detail.EC2InstanceId === unannounced.id ? [] : [0, 1000]);
+    [busy, add({ group: pooled }), add(), silent, add({ agent: 'offline' }), unannounced].forEach((one) => cloud.scaleIn(one));
+    cloud.interrupt(add({ spot: true }));
+    const failing = add({ group: fresh, workMs: HOUR });
+    cloud.cloudMap.register(cloud.cloudMap.addService('srv-new'), failing);
+    cloud.addTargetGroup({ name: 'new', tags: tagsOf('fresh') });
+    cloud.addClassic({ name: 'newer', tags: tagsOf('fresh') });
+    cloud.scheduleEvent(failing, 'instance-retirement', Date.now() + HOUR);
+    const owner = add({ group: store });
+    cloud.ebs.addVolume({ attachedTo: owner, tags: tagsOf('store') });
+    store.nextZones.push('us-east-1b');
+    cloud.terminate(owner);
+    await sleep(5 * MINUTE);
+    await deployment.stack.destroy();
+  }));
 });
 
 test.each(['StepsRole', 'ReconcilerRole'])('%s is granted no action that it never uses', (name) => {
@@ -34,8 +48,8 @@ test.each(['StepsRole', 'ReconcilerRole'])('%s is granted no action that it neve
   const used = calls
     .filter(({ caller }) => caller.includes(name))
     .flatMap(({ access }) => access.map(({ action }) => action));
-  // Lambda itself writes the logs with the function's role.
-  expect(granted.filter((action) => !action.startsWith('logs:') && !used.includes(action))).toEqual([]);
+  // Lambda writes the logs with the function's role, EC2 uses a volume's key with it, and Cloud Map a health check.
+  expect(granted.filter((action) => !/^(logs|kms|route53):/.test(action) && !used.includes(action))).toEqual([]);
 });
 
 const group = arn('autoscaling', 'autoScalingGroup:00000000-0000-4000-8000-000000000001:autoScalingGroupName/any');
@@ -53,6 +67,9 @@ test.each([
   ['StepsRole', 'ssm:CreateDocument', arn('ssm', 'document/new'), {}],
   ['StepsRole', 'autoscaling:DeleteLifecycleHook', group, withWorkload],
   ['StepsRole', 'ec2:TerminateInstances', arn('ec2', 'instance/i-0123456789abcdef0'), {}],
+  ['StepsRole', 'ec2:DetachVolume', arn('ec2', 'volume/vol-0123456789abcdef0'), {}],
+  ['StepsRole', 'ec2:DeleteVolume', arn('ec2', 'volume/vol-0123456789abcdef0'), withWorkload],
+  ['StepsRole', 'autoscaling:TerminateInstanceInAutoScalingGroup', group, {}],
   ['StepsRole', 'dynamodb:PutItem', arn('dynamodb', 'table/other'), {}],
   ['ReconcilerRole', 'autoscaling:PutLifecycleHook', group, {}],
   ['ReconcilerRole', 'autoscaling:UpdateAutoScalingGroup', group, {}],

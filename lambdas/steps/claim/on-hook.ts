@@ -35,7 +35,11 @@ export async function startOnHook(
   const now = Date.now();
   const candidates = transitionsAt(state).sort((a) => (a === signal.transition ? -1 : 1));
   if (candidates.length === 0) return recheck(context, signal, `it is ${state}, not waiting on a hook`);
-  const proof = await prove(context, group, instanceId, candidates, !previous && state === 'Terminating:Wait');
+  const isLeavingForGood = state === 'Terminating:Wait' && (previous?.mode ?? 'launch') === 'launch';
+  const openedAt = isLeavingForGood ? freshlyOpenedAt(signal, attachment.plan, now) : undefined;
+  const proof = openedAt
+    ? { transition: 'terminate' as const, problems: [] }
+    : await prove(context, group, instanceId, candidates, isLeavingForGood);
   if (!proof) return recheck(context, signal, 'it is not waiting on our hook');
 
   const { plan } = attachment;
@@ -50,8 +54,24 @@ export async function startOnHook(
     hook: hookName(context.hook, proof.transition),
     owner,
   };
-  const record = newRecord({ ...known, trigger: signal.trigger, launchTemplateVersion, ...opening }, now);
+  const record = newRecord(
+    { ...known, trigger: signal.trigger, launchTemplateVersion, lastHeartbeatAt: openedAt ?? now, ...opening },
+    now,
+  );
   return create(context, { ...record, ...withProblems(record, proof.problems, now) }, previous);
+}
+
+/**
+ * A fresh event of our hook, for an instance that is leaving for good and has had no decision from us, needs no
+ * heartbeat as proof. That halves the calls to Auto Scaling, whose rate is what bounds a mass drain.
+ */
+function freshlyOpenedAt({ transition, noticeAt = 0 }: Signal, plan: Plan, now: number): number | undefined {
+  const ageSeconds = (now - noticeAt) / 1000;
+  const { heartbeatTimeoutSeconds: timeout, maxHeartbeats, deadlineSeconds } = plan;
+  const spareSeconds = (maxHeartbeats / 2 + 1) * timeout - deadlineSeconds;
+  return transition === 'terminate' && ageSeconds >= 0 && ageSeconds < Math.min(60, timeout / 4, spareSeconds)
+    ? noticeAt
+    : undefined;
 }
 
 /** A heartbeat that succeeds is the only proof that an action of ours is open. */

@@ -1,0 +1,54 @@
+import { MINUTE, SECOND, scenario, sleep, tagged } from '../support/scenario';
+
+const many = (count, make) => Array.from({ length: count }, make);
+const limited = (cloud) => {
+  cloud.rateLimits = { autoscaling: [{ actions: /./, burst: 3, refillPerSecond: 3 }], ssm: [{ actions: /^Send/, burst: 5, refillPerSecond: 5 }] };
+};
+
+test('200 Spot warnings at once: all stop taking work within seconds', () =>
+  scenario({ group: { maxSize: 200 }, workload: { settle: '0s' } }, async ({ cloud, add, calls }) => {
+    limited(cloud);
+    const instances = many(200, () => add({ spot: true, workMs: MINUTE }));
+    instances.forEach((instance) => cloud.interrupt(instance));
+    await sleep(20 * SECOND);
+    expect(instances.filter(({ app }) => app.refusingSince === undefined)).toEqual([]);
+    expect(calls('SendCommand').length).toBeLessThan(20);
+  }));
+
+test('among 500 target groups and under throttling, calls follow membership and no heartbeat is missed', () =>
+  scenario({ workload: { heartbeatTimeout: '1m' } }, async ({ cloud, add, calls, deployment }) => {
+    many(499, (_, index) => cloud.addTargetGroup({ name: `other-${index}`, tags: { team: 'other' } }));
+    const web = cloud.addTargetGroup({ name: 'web', tags: tagged });
+    const instances = many(50, () => add({ workMs: 70 * SECOND }));
+    limited(cloud);
+    for (const instance of instances) {
+      web.register(instance);
+      cloud.scaleIn(instance);
+    }
+    await sleep(110 * SECOND);
+
+    expect(cloud.actions.map(({ by }) => by)).toEqual(Array(50).fill('call'));
+    expect((await deployment.records()).map(({ outcome }) => outcome)).toEqual(Array(50).fill('drained'));
+    expect(new Set(calls('DescribeTargetHealth').map(({ input }) => input.TargetGroupArn))).toEqual(new Set([web.arn]));
+    expect(cloud.calls.filter(({ service }) => service === 'elbv2').length).toBeLessThan(25);
+  }));
+
+test('one bad instance does not fail its batch', () =>
+  scenario({}, async ({ cloud, add, deployment }) => {
+    const instances = many(8, (_, index) => add({ agent: index === 5 ? 'offline' : 'online' }));
+    instances.forEach((instance) => cloud.scaleIn(instance));
+    await sleep(10 * SECOND);
+    const troubled = (await deployment.records()).filter(({ outcome, problems }) => outcome !== 'drained' || problems.length > 0);
+    expect(troubled.map(({ instanceId }) => instanceId)).toEqual([instances[5].id]);
+  }));
+
+test('the tasks of an invocation that dies with its batch are run again', () =>
+  scenario({}, async ({ cloud, add, deployment }) => {
+    const killed = new Set();
+    cloud.faults.call = ({ action, input }) =>
+      input.InstanceIds?.length > 1 && !killed.has(action) && killed.add(action) ? { kill: 'before' } : undefined;
+    many(6, () => cloud.scaleIn(add()));
+    await sleep(2 * MINUTE);
+    expect(killed.size).toBe(2);
+    expect((await deployment.records()).map(({ outcome }) => outcome)).toEqual(Array(6).fill('drained'));
+  }));
