@@ -5,7 +5,32 @@ import { build } from 'esbuild';
 const folders = JSON.parse(readFileSync('tsconfig.json', 'utf8')).include.filter(existsSync);
 const common = { platform: 'node', format: 'cjs', logLevel: 'error' };
 
+const lambda = {
+  ...common,
+  target: 'node24',
+  bundle: true,
+  minify: true,
+  keepNames: true,
+  mainFields: ['module', 'main'],
+};
+
+/** What only some workloads need is a file of its own, which no other stack's cold start has to read. */
+const OPTIONAL = {
+  'cloud-map': 'lambdas/aws/cloud-map.ts',
+  ecs: 'lambdas/clusters/ecs/index.ts',
+  eks: 'lambdas/clusters/eks/index.ts',
+};
+const loadOptionalApart = {
+  name: 'optional',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^\.+\/(aws\/cloud-map|e[ck]s\/index)\.js$/ }, ({ path }) => ({
+      path: `./${Object.keys(OPTIONAL).find((name) => path.includes(name))}.js`,
+      external: true,
+    })),
+};
+
 await Promise.all([
+  build({ ...lambda, entryPoints: OPTIONAL, outdir: 'dist/bundles/drain' }),
   build({
     ...common,
     entryPoints: folders.map((folder) => `${folder}/**/*.ts`),
@@ -16,14 +41,11 @@ await Promise.all([
   }),
   ...['drain', 'reconciler'].map((name) =>
     build({
-      ...common,
+      ...lambda,
       entryPoints: [`lambdas/${name}.lambda.ts`],
       outfile: `dist/bundles/${name}/index.js`,
-      target: 'node24',
-      bundle: true,
-      minify: true,
-      keepNames: true,
-      mainFields: ['module', 'main'],
+      plugins: [loadOptionalApart],
+      supported: { 'dynamic-import': false },
     }),
   ),
 ]);

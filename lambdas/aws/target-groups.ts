@@ -20,7 +20,9 @@ export function targetGroupsApi(config: ClientConfig, combiner = new Combiner())
   const client = lazyClient(ElasticLoadBalancingV2Client, 'elasticloadbalancing', config);
 
   async function deregistration(arn: string) {
-    const reply = await combiner.shared(`attributes ${arn}`, () => client().send(new DescribeTargetGroupAttributesCommand({ TargetGroupArn: arn })));
+    const reply = await combiner.shared(`attributes ${arn}`, () =>
+      client().send(new DescribeTargetGroupAttributesCommand({ TargetGroupArn: arn })),
+    );
     const attributes = tagsOf(reply.Attributes);
     return {
       delaySeconds: Number(attributes.get('deregistration_delay.timeout_seconds') ?? 0),

@@ -134,7 +134,8 @@ export class Gateway {
   }
 
   private takeTokens({ service, action }: AwsCall): boolean {
-    const limits = this.services[service].rateLimits?.filter((limit) => limit.actions.test(action)) ?? [];
+    const all = this.world.rateLimits[service] ?? this.services[service].rateLimits ?? [];
+    const limits = all.filter((limit) => limit.actions.test(action));
     const buckets = limits.map((limit) => {
       const at = Date.now();
       const last = this.buckets.get(limit) ?? { at, tokens: limit.burst };

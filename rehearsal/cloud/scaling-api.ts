@@ -25,23 +25,38 @@ function checkDecrement(instance: Instance, { desiredCapacity, minSize }: Group)
 }
 
 export function scalingApi(groups: AutoScaling, ec2: Ec2, capacity: Capacity, lifecycle: Lifecycle): Service {
+  function terminable(id: string) {
+    const instance = ec2.instances.get(id);
+    if (!instance?.group || !isMember(instance.lifecycleState)) {
+      return invalid(`Instance Id not found - No managed instance found for instance ID: ${id}`);
+    }
+    if (!isAtRest(instance)) refuse('ScalingActivityInProgress', `An activity is in progress on ${id}`);
+    if (isWarm(instance.lifecycleState) && !isRetained(instance)) invalid(`${id} is in a warm pool`);
+    return { instance, group: instance.group };
+  }
+
   const operations = {
     SetDesiredCapacity: ({ AutoScalingGroupName, DesiredCapacity }: Api.SetDesiredCapacityType) => {
       capacity.setDesired(groups.find(AutoScalingGroupName), numberIn('desiredCapacity', DesiredCapacity, 0, 2 ** 31));
     },
 
     TerminateInstanceInAutoScalingGroup: (input: Api.TerminateInstanceInAutoScalingGroupType) => {
-      const instance = ec2.instances.get(input.InstanceId ?? '');
-      if (!instance?.group || !isMember(instance.lifecycleState)) {
-        return invalid(`Instance Id not found - No managed instance found for instance ID: ${input.InstanceId}`);
+      const { InstanceId = '', InstanceIds } = input;
+      if (InstanceIds) {
+        groups.find(input.AutoScalingGroupName);
+        numberIn('instanceIds.length', InstanceIds.length, 1, 100);
       }
-      if (!isAtRest(instance)) refuse('ScalingActivityInProgress', `An activity is in progress on ${instance.id}`);
-      if (isWarm(instance.lifecycleState) && !isRetained(instance)) invalid(`${instance.id} is in a warm pool`);
-      const decrement = isTrue(input.ShouldDecrementDesiredCapacity);
-      if (decrement) checkDecrement(instance, instance.group);
-      const cause = decrement ? requestToShrink(instance.group.desiredCapacity--) : CAUSES.request;
-      const activity = lifecycle.terminate(instance, cause);
-      return { Activity: activity && describeActivity(activity, Date.now()) };
+      // The docs do not say what one bad id does to the others, so it fails them all.
+      const activities = (InstanceIds ?? [InstanceId]).map(terminable).map(({ instance, group }) => {
+        const decrement = isTrue(input.ShouldDecrementDesiredCapacity);
+        if (decrement) checkDecrement(instance, group);
+        const activity = lifecycle.terminate(
+          instance,
+          decrement ? requestToShrink(group.desiredCapacity--) : CAUSES.request,
+        );
+        return activity && describeActivity(activity, Date.now());
+      });
+      return InstanceIds ? { Activities: activities } : { Activity: activities[0] };
     },
 
     SuspendProcesses: (input: Api.ScalingProcessQuery) => {

@@ -1,6 +1,6 @@
 import type * as Api from '@aws-sdk/client-sfn';
 import { Execution, type Json, MAX_HISTORY_EVENTS, MAX_PAYLOAD_BYTES, type StateMachine } from './execution';
-import type { Lambda } from './lambda';
+import { namedError, type Lambda } from './lambda';
 import { numberIn, page, refuse, type Service, type View } from './service';
 import type { World } from './world';
 
@@ -109,14 +109,22 @@ export class StepFunctions implements Service {
       return { redriveDate: Date.now() / 1000 };
     },
 
-    SendTaskSuccess: ({ taskToken = '', output = '' }: Api.SendTaskSuccessInput) => {
+    SendTaskSuccess: ({ taskToken, output = '' }: Api.SendTaskSuccessInput) => {
       const result = parse(output, 'InvalidOutput');
-      const { task } =
-        this.executions.find(({ tokens }) => tokens.has(taskToken)) ?? refuse('InvalidToken', 'Invalid Token');
-      if (task?.token !== taskToken) refuse('TaskTimedOut', "Task Timed Out: 'Provided task does not exist anymore'");
-      task.succeed(result);
+      this.task(taskToken).succeed(result);
     },
+
+    SendTaskFailure: ({ taskToken, error = '', cause = '' }: Api.SendTaskFailureInput) =>
+      this.task(taskToken).fail(namedError(error, cause)),
   };
+
+  private task(token = '') {
+    const { task } =
+      this.executions.findLast(({ tokens }) => tokens.has(token)) ?? refuse('InvalidToken', 'Invalid Token');
+    return task?.token === token
+      ? task
+      : refuse('TaskTimedOut', "Task Timed Out: 'Provided task does not exist anymore'");
+  }
 
   private machine(arn = ''): StateMachine {
     return this.machines.get(arn) ?? refuse('StateMachineDoesNotExist', `State Machine Does Not Exist: '${arn}'`);

@@ -4,6 +4,7 @@ import type { CloudEvent } from './events';
 import type { Faults, Latencies } from './faults';
 import type { Call } from './gateway';
 import type { Instance } from './instance';
+import type { RateLimit, ServiceName } from './service';
 import type { LogLine } from './lambda';
 import type { Execution, HistoryEntry } from './execution';
 
@@ -25,6 +26,8 @@ export interface Notices {
 /** Time, ids and notices, shared by all services. */
 export class World extends EventEmitter<Notices> {
   faults: Faults = {};
+  /** In place of a service's own, which are those that AWS publishes. */
+  rateLimits: Partial<Record<ServiceName, readonly RateLimit[]>> = {};
   /** Faults of the model itself, and things that a deployed function asked for that it does not model. */
   readonly defects: Error[] = [];
   closed = false;

@@ -1,0 +1,86 @@
+/** One drain at a time, on the virtual clock, beside the peers. */
+import { seededRandom, sleep } from '../../rehearsal/clock';
+import { ModelApp } from '../../rehearsal/model/app';
+import { PEER_HOOK, cdkHook, pollingScript, sleepingScript } from './peers';
+import { HTTP, limitedCalls, mean, quiet, releasedAt, row, simulated, tags, workUntil } from './world';
+
+const ECS = { preset: 'ecs', cluster: 'main' };
+const DRAINS = 30;
+
+function drain({ workload = undefined, peer = undefined, workMs, tasks = false, balanced = false }) {
+  return simulated({ workload, group: () => ({ hooks: peer ? [PEER_HOOK] : [] }) }, async ({ cloud, fleet, group }) => {
+    const instance = fleet.add({ group }, new ModelApp().workFor(workMs));
+    const idleAt = instance.app.busyUntil;
+    if (balanced) cloud.addTargetGroup({ name: 'web', tags }).register(instance);
+    if (tasks) {
+      const cluster = cloud.ecs.addCluster('main');
+      cluster.join(instance);
+      const work = workUntil(idleAt);
+      work.terminate();
+      cluster.runTask(instance, () => work);
+    }
+    cloud.scaleIn(instance);
+    await peer?.(cloud, instance, 'main');
+    const lag = ((await releasedAt(cloud, instance)) - idleAt) / 1000;
+    await quiet(cloud);
+    return { lag, calls: limitedCalls(cloud).length };
+  });
+}
+
+async function meanLag(contender) {
+  const random = seededRandom(Date.now());
+  const lags = [];
+  // Short enough for the sleeping script to outlast it.
+  for (let count = 0; count < DRAINS; count++)
+    lags.push((await drain({ ...contender, workMs: Math.round(10_000 + 30_000 * random()) })).lag);
+  return mean(lags);
+}
+
+export async function* single() {
+  const hook = await meanLag({ peer: cdkHook, tasks: true });
+  const script = await meanLag({ peer: pollingScript });
+  const peers = {
+    'the CDK hook': hook,
+    'the 5 s script (baseline)': script,
+    'the sleeping script (baseline)': await meanLag({ peer: sleepingScript }),
+  };
+  const target = Math.min(hook / 2, script);
+  yield row('Release lag, modelled latencies, mean: http', 's', await meanLag({ workload: HTTP }), target, peers);
+  yield row(
+    'Release lag, modelled latencies, mean: ecs',
+    's',
+    await meanLag({ workload: ECS, tasks: true }),
+    target,
+    peers,
+  );
+
+  const callsOf = async (contender) => (await drain({ ...contender, workMs: 300_000 })).calls;
+  const callers = { 'a daemon (arithmetic)': 35, 'the CDK hook': await callsOf({ peer: cdkHook, tasks: true }) };
+  yield row(
+    'Rate-limited calls, 300 s drain: http behind a tagged ALB',
+    'calls',
+    await callsOf({ workload: HTTP, balanced: true }),
+    17,
+    callers,
+  );
+  yield row(
+    'Rate-limited calls, 300 s drain: ecs',
+    'calls',
+    await callsOf({ workload: ECS, tasks: true }),
+    17,
+    callers,
+  );
+
+  const attached = (cloud) => ({ targetGroups: [cloud.addTargetGroup({ name: 'web', delaySeconds: 300 })] });
+  const withoutUs = await simulated({ group: attached }, async ({ cloud, fleet, group }) => {
+    const [instance, startedAt] = [fleet.add({ group }), Date.now()];
+    cloud.scaleIn(instance);
+    await cloud.until(() => instance.lifecycleState === 'Terminated');
+    await sleep(0);
+    return (Date.now() - startedAt) / 1000;
+  });
+  const { lag } = await drain({ workload: HTTP, balanced: true, workMs: 0 });
+  yield row('Scale-in of an idle instance, ALB with a 300 s delay', 's', lag, 35, {
+    'an attached target group': withoutUs,
+  });
+}
