@@ -1,11 +1,11 @@
 /** One drain at a time, on the virtual clock, beside the peers. */
-import { seededRandom, sleep } from '../../rehearsal/clock';
 import { ModelApp } from '../../rehearsal/model/app';
 import { PEER_HOOK, cdkHook, pollingScript, sleepingScript } from './peers';
 import { HTTP, limitedCalls, mean, quiet, releasedAt, row, simulated, tags, workUntil } from './world';
 
 const ECS = { preset: 'ecs', cluster: 'main' };
-const DRAINS = 30;
+/** Drawn anew for each run, the same for each contender, and short enough for the sleeping script to outlast. */
+const WORK_MS = Array.from({ length: 60 }, () => Math.round(10_000 + 30_000 * Math.random()));
 
 function drain({ workload = undefined, peer = undefined, workMs, tasks = false, balanced = false }) {
   return simulated({ workload, group: () => ({ hooks: peer ? [PEER_HOOK] : [] }) }, async ({ cloud, fleet, group }) => {
@@ -28,11 +28,8 @@ function drain({ workload = undefined, peer = undefined, workMs, tasks = false, 
 }
 
 async function meanLag(contender) {
-  const random = seededRandom(Date.now());
   const lags = [];
-  // Short enough for the sleeping script to outlast it.
-  for (let count = 0; count < DRAINS; count++)
-    lags.push((await drain({ ...contender, workMs: Math.round(10_000 + 30_000 * random()) })).lag);
+  for (const workMs of WORK_MS) lags.push((await drain({ ...contender, workMs })).lag);
   return mean(lags);
 }
 
@@ -67,7 +64,7 @@ export async function* single() {
     'Rate-limited calls, 300 s drain: ecs',
     'calls',
     await callsOf({ workload: ECS, tasks: true }),
-    17,
+    callers['the CDK hook'] / 2,
     callers,
   );
 
@@ -76,7 +73,6 @@ export async function* single() {
     const [instance, startedAt] = [fleet.add({ group }), Date.now()];
     cloud.scaleIn(instance);
     await cloud.until(() => instance.lifecycleState === 'Terminated');
-    await sleep(0);
     return (Date.now() - startedAt) / 1000;
   });
   const { lag } = await drain({ workload: HTTP, balanced: true, workMs: 0 });
