@@ -4,7 +4,7 @@ import { statusOfStep, type DrainRecord } from './record';
 
 const FIRST_SLICE_MS = 60_000;
 const LONGEST_SLICE_MS = 15 * 60_000;
-const LONGEST_PAUSE_MS = 5 * 60_000;
+const LONGEST_PAUSE_MS = 8 * 60_000;
 
 /** Auto Scaling can refuse a call on an action that is open. It does not do so twice this far apart. */
 export const REFUSAL_GAP_MS = 10_000;

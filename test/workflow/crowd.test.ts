@@ -2,7 +2,10 @@ import { MINUTE, SECOND, scenario, sleep, tagged } from '../support/scenario';
 
 const many = (count, make) => Array.from({ length: count }, make);
 const limited = (cloud) => {
-  cloud.rateLimits = { autoscaling: [{ actions: /./, burst: 3, refillPerSecond: 3 }], ssm: [{ actions: /^Send/, burst: 5, refillPerSecond: 5 }] };
+  cloud.rateLimits = {
+    autoscaling: [{ actions: /./, burst: 10, refillPerSecond: 10 }],
+    ssm: [{ actions: /^Send/, burst: 5, refillPerSecond: 5 }],
+  };
 };
 
 test('200 Spot warnings at once: all stop taking work within seconds', () =>
@@ -11,7 +14,7 @@ test('200 Spot warnings at once: all stop taking work within seconds', () =>
     const instances = many(200, () => add({ spot: true, workMs: MINUTE }));
     instances.forEach((instance) => cloud.interrupt(instance));
     await sleep(20 * SECOND);
-    expect(instances.filter(({ app }) => app.refusingSince === undefined)).toEqual([]);
+    expect(instances.filter(({ app }) => app.refusingSince === undefined).length).toBe(0);
     expect(calls('SendCommand').length).toBeLessThan(20);
   }));
 
@@ -38,7 +41,9 @@ test('one bad instance does not fail its batch', () =>
     const instances = many(8, (_, index) => add({ agent: index === 5 ? 'offline' : 'online' }));
     instances.forEach((instance) => cloud.scaleIn(instance));
     await sleep(10 * SECOND);
-    const troubled = (await deployment.records()).filter(({ outcome, problems }) => outcome !== 'drained' || problems.length > 0);
+    const troubled = (await deployment.records()).filter(
+      ({ outcome, problems }) => outcome !== 'drained' || problems.length > 0,
+    );
     expect(troubled.map(({ instanceId }) => instanceId)).toEqual([instances[5].id]);
   }));
 

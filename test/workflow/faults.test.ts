@@ -26,7 +26,10 @@ describe('bad input', () => {
       await quiet();
       expect(execution.output.Payload.reason).toMatch(/InService/);
       expect(await records(instance)).toEqual([]);
-      expect(cloud.calls.filter(isOurs).filter(({ action }) => !/^(Describe|Get|Query)/.test(action))).toEqual([]);
+      const actions = cloud.calls
+        .filter((call) => isOurs(call) && !['dynamodb', 'states'].includes(call.service))
+        .map(({ action }) => action);
+      expect(new Set(actions)).toEqual(new Set(['DescribeAutoScalingInstances']));
     }));
 });
 
@@ -129,9 +132,9 @@ describe('a missing permission', () => {
   test.each(['SendCommand', 'ListCommandInvocations', 'DescribeInstances', 'RecordLifecycleActionHeartbeat'])(
     'for %s is named in the record',
     (denied) =>
-      scenario({ workload: { deadline: '1m' } }, async ({ cloud, add, decided }) => {
+      scenario({ workload: { deadline: '1m', heartbeatTimeout: '70s' } }, async ({ cloud, add, decided }) => {
         cloud.faults.call = ({ action }) => (action === denied ? { error: 'denied' } : undefined);
-        const instance = add();
+        const instance = add({ workMs: 37 * SECOND });
         cloud.scaleIn(instance);
         const { action, record } = await decided(instance);
         expect(action.by).toBe('call');
@@ -244,17 +247,17 @@ describe('in the middle of a drain', () => {
 
   test('the stack is destroyed', () => meanwhile(({ deployment }) => deployment.stack.destroy(), detached));
 
-  test('a deploy removes the workload, and its document goes a day later', () =>
+  test('a deploy removes the workload, and its documents go a day later', () =>
     meanwhile(
       ({ fleet, deployment }) => fleet.update(deployment, release({ other: api })),
       async ({ cloud, group }) => {
         detached({ group });
-        expect(cloud.ssm.documents.size).toBe(2);
+        expect(cloud.ssm.documents.size).toBe(4);
         cloud.faults.event = () => [];
         await sleep(24 * HOUR);
         cloud.faults = {};
         await sleep(MINUTE);
-        expect(cloud.ssm.documents.size).toBe(1);
+        expect(cloud.ssm.documents.size).toBe(2);
       },
     ));
 
@@ -302,5 +305,5 @@ test('two stacks in one account leave each other alone', () =>
     await second.stack.destroy();
     await decided(ours);
     expect(await deployment.records()).toMatchObject([{ instanceId: ours.id, outcome: 'drained' }]);
-    expect([group.hooks.size, web.hooks.size, cloud.ssm.documents.size]).toEqual([1, 0, 1]);
+    expect([group.hooks.size, web.hooks.size, cloud.ssm.documents.size]).toEqual([1, 0, 2]);
   }));

@@ -18,7 +18,8 @@ beforeAll(async () => {
   ({ policies, calls } = await scenario({ workloads, group }, async ({ cloud, fleet, add, deployment }) => {
     hook = deployment.hook;
     const tagsOf = (name) => ({ 'asg-drain:workload': name });
-    const groupOf = (name, more = {}) => cloud.addGroup({ name, tags: tagsOf(name), launch: fleet.launcher(), ...more });
+    const groupOf = (name, more = {}) =>
+      cloud.addGroup({ name, tags: tagsOf(name), launch: fleet.launcher(), ...more });
     const [fresh, store] = [groupOf('fresh'), groupOf('store', { zones: ['us-east-1a', 'us-east-1b'] })];
     const pooled = cloud.addGroup({ name: 'pooled', tags: tagged, warmPool: {} });
     await sleep(61 * SECOND);
@@ -27,7 +28,12 @@ beforeAll(async () => {
     cloud.addTargetGroup({ name: 'web', tags: tagged }).register(busy);
     cloud.addClassic({ name: 'old', tags: tagged }).register(busy);
     cloud.faults.event = ({ detail }) => (detail.EC2InstanceId === unannounced.id ? [] : [0, 1000]);
-    [busy, add({ group: pooled }), add(), silent, add({ agent: 'offline' }), unannounced].forEach((one) => cloud.scaleIn(one));
+    await sleep(50 * SECOND);
+    [add(), add(), add(), ...[1, 2, 3].map(() => add({ agent: 'offline' }))].forEach((one) => cloud.scaleIn(one));
+    await sleep(5 * SECOND);
+    [busy, add({ group: pooled }), add(), silent, add({ agent: 'offline' }), unannounced].forEach((one) =>
+      cloud.scaleIn(one),
+    );
     cloud.interrupt(add({ spot: true }));
     const failing = add({ group: fresh, workMs: HOUR });
     cloud.cloudMap.register(cloud.cloudMap.addService('srv-new'), failing);

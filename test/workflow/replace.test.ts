@@ -82,7 +82,10 @@ test.each([
 
 test('repeated unclean drains stop the refresh and pause scale-in, and the notice says how to undo that', () =>
   scenario(
-    { group: launching({ launchMs: 3 * MINUTE }), workload: { deadline: '1m', breaker: { after: 2, stopRefresh: true, pauseScaleIn: true } } },
+    {
+      group: launching({ launchMs: 3 * MINUTE }),
+      workload: { deadline: '1m', breaker: { after: 2, stopRefresh: true, pauseScaleIn: true } },
+    },
     async ({ cloud, add, group, notices }) => {
       const old = [1, 2, 3, 4].map(() => add({ workMs: DAY }));
       refresh(cloud);

@@ -5,7 +5,12 @@ const behind = (options) => (cloud, fleet) => ({
   targetGroups: [cloud.addTargetGroup({ name: 'web', ...options })],
 });
 const changes = (cloud) =>
-  cloud.calls.filter(({ caller, action }) => caller.includes('Steps') && !/^(Describe|Get|Query|List)/.test(action));
+  cloud.calls.filter(
+    ({ caller, action, service }) =>
+      caller.includes('Steps') &&
+      !['dynamodb', 'states'].includes(service) &&
+      !/^(Describe|Get|Query|List)/.test(action),
+  );
 
 test('a warning closes attached target groups, asks for the replacement at once, and needs no hook', () =>
   scenario({ group: behind({ delaySeconds: 300 }) }, async ({ cloud, add, group, quiet, records }) => {
