@@ -1,10 +1,15 @@
 // Compiles the source into dist/, and bundles each Lambda with the SDK that it was tested with.
-import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { build } from 'esbuild';
 
-const folders = JSON.parse(readFileSync('tsconfig.json', 'utf8')).include.filter(existsSync);
-const common = { platform: 'node', format: 'cjs', logLevel: 'error' };
-
+const common = {
+  platform: 'node',
+  format: 'cjs',
+  logLevel: 'error',
+  write: false,
+  supported: { 'dynamic-import': false },
+};
 const lambda = {
   ...common,
   target: 'node24',
@@ -29,24 +34,21 @@ const loadOptionalApart = {
     })),
 };
 
-await Promise.all([
+const sources = JSON.parse(readFileSync('tsconfig.json', 'utf8')).include.map((folder) => `${folder}/**/*.ts`);
+const handlers = { 'drain/index': 'lambdas/drain.lambda.ts', 'reconciler/index': 'lambdas/reconciler.lambda.ts' };
+const builds = await Promise.all([
+  build({ ...common, entryPoints: sources, outbase: '.', outdir: 'dist', target: 'node20' }),
+  build({ ...lambda, entryPoints: handlers, outdir: 'dist/bundles', plugins: [loadOptionalApart] }),
   build({ ...lambda, entryPoints: OPTIONAL, outdir: 'dist/bundles/drain' }),
-  build({
-    ...common,
-    entryPoints: folders.map((folder) => `${folder}/**/*.ts`),
-    outbase: '.',
-    outdir: 'dist',
-    target: 'node20',
-    supported: { 'dynamic-import': false },
-  }),
-  ...['drain', 'reconciler'].map((name) =>
-    build({
-      ...lambda,
-      entryPoints: [`lambdas/${name}.lambda.ts`],
-      outfile: `dist/bundles/${name}/index.js`,
-      plugins: [loadOptionalApart],
-      supported: { 'dynamic-import': false },
-    }),
-  ),
 ]);
+
+// A command that is running keeps its files, and the output of a deleted source cannot shadow a new folder.
+const outputs = new Map(builds.flatMap(({ outputFiles }) => outputFiles.map(({ path, contents }) => [path, contents])));
+for (const [path, contents] of outputs) {
+  mkdirSync(dirname(path), { recursive: true });
+  if (!existsSync(path) || !readFileSync(path).equals(contents)) writeFileSync(path, contents);
+}
+for (const path of readdirSync('dist', { recursive: true }).map((name) => resolve('dist', name))) {
+  if (/\.(js|d\.ts)$/.test(path) && !outputs.has(path.replace(/\.d\.ts$/, '.js'))) rmSync(path);
+}
 chmodSync('dist/cli/main.js', 0o755);

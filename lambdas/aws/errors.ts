@@ -6,7 +6,8 @@ export const isError = (error: unknown, name: string, message = /(?:)/): boolean
 
 export const isDenied = (error: unknown) => /AccessDenied|Unauthorized/.test((error as Error).name);
 
-export const isThrottled = (error: unknown) => /Throttl|RateExceeded|RequestLimitExceeded|ProvisionedThroughputExceeded/.test((error as Error).name);
+export const isThrottled = (error: unknown) =>
+  /Throttl|RateExceeded|RequestLimitExceeded|ProvisionedThroughputExceeded/.test((error as Error).name);
 
 /** Whether the failure says nothing about the request itself. */
 export const isOverload = (error: unknown) =>

@@ -52,8 +52,10 @@ export function heartbeatDueAt(record: DrainRecord): number {
 }
 
 /** Slices grow with the drain, so that a long one costs few calls and little execution history. */
+export const sliceMs = (elapsedMs: number) => clamp(4 * elapsedMs, FIRST_SLICE_MS, LONGEST_SLICE_MS);
+
 function sliceUntil(record: DrainRecord, now: number): number {
-  const length = clamp(4 * (now - record.startedAt), FIRST_SLICE_MS, LONGEST_SLICE_MS);
+  const length = sliceMs(now - record.startedAt);
   return Math.round(
     Math.max(now, Math.min(now + length, heartbeatDueAt(record), warnAt(record) > now ? warnAt(record) : Infinity)),
   );

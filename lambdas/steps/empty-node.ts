@@ -4,7 +4,7 @@ import type { Cursor } from '../core/cursor';
 import { DEAD_STATES } from '../core/lifecycle';
 import type { StepStatus } from '../core/protocol';
 import { type DrainRecord, withReport, withSteps } from '../core/record';
-import { clamp, patience, secondsUntil, workUntil } from '../core/schedule';
+import { patience, secondsUntil, sliceMs, warnAt, workUntil } from '../core/schedule';
 import { gone, skipped, verdictOfFinished } from '../core/verdict';
 import { emit } from '../runtime';
 import type { Context } from './context';
@@ -112,13 +112,15 @@ export async function emptyNode(context: Context, drain: Drain): Promise<Cursor>
   if (over) return drain.onward();
 
   drain.warnIfLate();
-  if (blocked && now - since > BLOCKED_MS) emit(context, { BlockedDrains: [1, 'Count'] }, { Workload: plan.name });
+  if (blocked && now - since >= BLOCKED_MS) emit(context, { BlockedDrains: [1, 'Count'] }, { Workload: plan.name });
   if (remaining > 0 && !cluster.sendsEvents)
     return drain.onward(now - since > CLOSE_WATCH_MS ? patience(since, now) : 0);
-  const nextDue = remaining === 0 ? since + LATE_PLACEMENT_MS : timeIsUp ? stopBy : workUntil(drain.record);
-  return drain.sleep(
-    'WaitForNode',
-    Math.min(secondsUntil(nextDue, now), clamp((now - since) / 2000, 30, 900)),
-    lookedAt,
-  );
+  const dueTimes =
+    remaining === 0
+      ? [since + LATE_PLACEMENT_MS]
+      : timeIsUp
+        ? [stopBy]
+        : [workUntil(drain.record), warnAt(drain.record)];
+  const lookAgainAt = Math.min(now + sliceMs(now - since), ...dueTimes.map((at) => (at > lookedAt ? at : Infinity)));
+  return drain.sleep('WaitForNode', secondsUntil(lookAgainAt, now), lookedAt);
 }

@@ -1,4 +1,5 @@
 import type { ModelInstance } from '../model/fleet';
+import { startJob } from './clusters';
 import type { Scene, Trigger } from './scene';
 
 const CAUSES: Record<Trigger, (scene: Scene, instance: ModelInstance) => unknown> = {
@@ -24,6 +25,7 @@ export async function leave(scene: Scene, instance: ModelInstance, workMs: numbe
   const states = instance.lifecycleStates.changes;
   if (instance.lifecycleState !== 'InService' || instance.state !== 'running' || group.deleting) return;
   instance.app.workFor(workMs);
+  if (scene.cluster) startJob(cloud, scene.cluster, instance);
   CAUSES[trigger](scene, instance);
   await Promise.race([cloud.until(() => states.length > 1), cloud.delay(WARNING_MS)]);
   const rested = (since: number) =>

@@ -9,7 +9,7 @@ import { gather, mustStayAttached, waitsForAPerson, type Evidence } from './evid
 import { AFTERSHOCK_MS, drawFaults } from './faults';
 import { INCIDENTS, drawIncidents } from './incidents';
 import { leave } from './leave';
-import { drawScene, type Scene } from './scene';
+import { CROWD, drawScene, type Scene } from './scene';
 
 export interface Violation {
   readonly seed: number;
@@ -74,7 +74,9 @@ async function play(scene: Scene, dice: Dice): Promise<Evidence> {
     ...leavers.map((instance) => {
       const workMs = dice.pick([0, 0.1, 0.3, 0.6, 2]) * workload.deadlineSeconds * 1000 + dice.between(0, 999);
       const again = dice.chance(0.4);
-      return later(dice.between(0, stormMs / 4), () => leave(scene, instance, workMs, again));
+      return later(leavers.length === CROWD ? 0 : dice.between(0, stormMs / 4), () =>
+        leave(scene, instance, workMs, again),
+      );
     }),
   ]);
   let ended = false;

@@ -6,10 +6,14 @@ import type { Balancer, Group, LocalCloud } from '../cloud';
 import type { Deployment } from '../deployment';
 import { ModelApp, QUIRKS } from '../model/app';
 import { Fleet, type ModelInstance, type Release } from '../model/fleet';
+import { addCluster, populate, type SceneCluster } from './clusters';
 import type { Dice } from './dice';
 import { CLOUD_MAP_SERVICE, RELEASES, release } from './releases';
 
 export const OTHER_HOOK = 'someone-else';
+
+/** So many leave at the same moment, which has their calls combined. */
+export const CROWD = 4;
 
 const ZONES = ['us-east-1a', 'us-east-1b'];
 
@@ -22,6 +26,7 @@ export type Trigger = (typeof TRIGGERS)[number];
 
 export interface Scene {
   readonly trigger: Trigger;
+  readonly cluster?: SceneCluster;
   readonly cloud: LocalCloud;
   readonly fleet: Fleet;
   readonly deployment: Deployment;
@@ -64,7 +69,9 @@ export async function drawScene(cloud: LocalCloud, dice: Dice): Promise<Scene> {
   const trigger = dice.pick(TRIGGERS);
   const fleet = new Fleet(cloud);
   const launches = trigger !== 'scaleIn' || workload.launch.always || dice.chance(0.1);
+  const cluster = addCluster(cloud, workload);
   const group = cloud.addGroup({
+    cluster,
     launch: launches
       ? fleet.launcher(() => Object.assign(new ModelApp(), { readyAt: Date.now() + dice.pick([0, 8000]) }))
       : undefined,
@@ -83,12 +90,12 @@ export async function drawScene(cloud: LocalCloud, dice: Dice): Promise<Scene> {
     hooksRunOnForceDelete: dice.chance(0.5),
   });
 
-  const leavers = Array.from({ length: dice.pick([1, 1, 1, 1, 1, 2]) }, () => {
+  const leavers = Array.from({ length: dice.chance(0.03) ? CROWD : dice.pick([1, 1, 1, 1, 1, 1, 1, 2]) }, () => {
     // Where the exit is the proof, nothing is asked that could be answered with nonsense.
     const quirks = QUIRKS.filter(
       (quirk) => quirk !== 'answers-nonsense' || !variants.some(({ activeWork }) => activeWork.exit),
     );
-    const app = new ModelApp(dice.sometimes(0.15, () => dice.pick(quirks)));
+    const app = new ModelApp(dice.sometimes(cluster ? 0 : 0.15, () => dice.pick(quirks)));
     app.stopMs = dice.pick([0, 200, 2000]);
     const agent = dice.sometimes(0.06, () => dice.pick(['offline', 'unregistered', 'stuck'] as const));
     const platform = dice.sometimes(0.01, () => 'Windows' as const);
@@ -96,6 +103,7 @@ export async function drawScene(cloud: LocalCloud, dice: Dice): Promise<Scene> {
   });
   const bystanders = [group, cloud.addGroup({ name: 'stranger' })].map((own) => fleet.add({ group: own }));
   for (const instance of [...leavers, ...bystanders]) tagged?.register(instance);
+  if (cluster) populate(cloud, cluster, [...leavers, bystanders[0]!], dice);
   if (workload.volume) {
     for (const instance of [...leavers, bystanders[0]!])
       cloud.ebs.addVolume({ attachedTo: instance, tags }).mountedBy.add(instance);
@@ -115,6 +123,7 @@ export async function drawScene(cloud: LocalCloud, dice: Dice): Promise<Scene> {
     leavers,
     bystanders,
     ownPolicy,
+    cluster,
     trigger,
   };
 }

@@ -25,6 +25,10 @@ function lastTrafficAt({ cloud }: Evidence, { instance, timeUpAt, app }: Departu
 }
 
 export const nothingStopsEarly: Checker = function* (evidence) {
+  for (const { stop, instance } of evidence.cluster?.history ?? []) {
+    const leaves = evidence.departures.some((departure) => departure.instance === instance);
+    if (stop?.by.includes('Steps') && !leaves) yield `work was stopped on ${instance?.id}, which was not leaving`;
+  }
   for (const departure of evidence.departures) {
     const { instance, app, action, record, timeUpAt, isRelease } = departure;
     const { id } = instance;

@@ -12,9 +12,9 @@ export const oneDecision: Checker = function* (evidence) {
   for (const name of stillRunning) yield `the execution ${name} never ended`;
   for (const record of records) {
     const deadlines = writesOf(evidence, record).map(({ deadlineAt }) => deadlineAt);
-    // Spot brings a deadline forward, and a launch's time starts when it has its volume.
+    // Spot brings a deadline forward, and the time starts anew with a volume or a turn.
     const movedBack = deadlines.some((deadline, index) => deadline > (deadlines[index - 1] ?? Infinity));
-    if (movedBack && !(record.mode === 'launch' && record.plan.volume))
+    if (movedBack && !record.steps.some(({ name }) => name === 'AttachStorage' || name === 'TakeTurn'))
       yield `the deadline of ${record.instanceId} moved`;
   }
 
@@ -29,7 +29,10 @@ export const oneDecision: Checker = function* (evidence) {
     if (!action) continue;
     const { closedAt = Infinity, openedAt } = action;
     const recoveredAt = Math.max(calmAt, openedAt) + RECOVERY_MS;
-    const deadlineAt = (record?.startedAt ?? 0) + workload.deadlineSeconds * 1000 + SLACK_MS;
+    const deadlineAt =
+      (record?.steps.find(({ name }) => name === 'TakeTurn')?.endedAt ?? record?.startedAt ?? 0) +
+      workload.deadlineSeconds * 1000 +
+      SLACK_MS;
     if (closedAt > Math.max(recoveredAt, deadlineAt))
       yield `${instance.id} waited too long, until ${action.by ?? 'the end'}`;
     if (action.by === 'timeout' && closedAt - workload.heartbeatTimeoutSeconds * 1000 > calmAt) {
@@ -50,7 +53,13 @@ function* followsPolicy(
 ) {
   const { id } = instance;
   const dead = wasDeadAt(instance, action.closedAt!);
-  const exempt = app.ended?.how === 'clean' || dead || willReturn || isRelease || warnedAt <= action.closedAt!;
+  const exempt =
+    app.ended?.how === 'clean' ||
+    (workload.cluster && record?.outcome === 'drained') ||
+    dead ||
+    willReturn ||
+    isRelease ||
+    warnedAt <= action.closedAt!;
   if (action.result === 'CONTINUE' && workload.defaultResult !== 'continue' && !exempt) {
     yield `${id} got CONTINUE after an unclean drain, against ${workload.defaultResult}`;
   }

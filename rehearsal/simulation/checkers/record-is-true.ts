@@ -37,7 +37,11 @@ function* hasOneWriter(evidence: Evidence, record: DrainRecord) {
 function* matchesTheTruth({ instance, app, action, workload, timeUpAt, willReturn }: Departure, record: DrainRecord) {
   const { id } = instance;
   const { outcome, result, endedAt = Infinity } = record;
-  if (outcome === 'drained' && !(app.ended?.how === 'clean' && app.signalledAt! >= app.busyUntil)) {
+  if (
+    outcome === 'drained' &&
+    !workload.cluster &&
+    !(app.ended?.how === 'clean' && app.signalledAt! >= app.busyUntil)
+  ) {
     yield `${id} counts as drained, but its app was not idle and cleanly stopped`;
   }
   if (outcome === 'deadline' && endedAt < timeUpAt) yield `${id} missed a deadline that had not come`;
@@ -55,6 +59,6 @@ function* matchesTheTruth({ instance, app, action, workload, timeUpAt, willRetur
     yield `${id} got ${action.result}, but its record says ${result}`;
   // An unanswered call cannot be told from someone else's in the same moments.
   if (result && action?.by?.endsWith('timeout')) yield `${id} is recorded with ${result}, but its hook expired`;
-  if (record.heartbeats > workload.maxHeartbeats && workload.defaultResult !== 'retain')
+  if (record.heartbeats > workload.maxHeartbeats && workload.defaultResult !== 'retain' && !workload.maxConcurrent)
     yield `${id} got too many heartbeats`;
 }

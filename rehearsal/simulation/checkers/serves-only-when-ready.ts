@@ -5,7 +5,7 @@ export const servesOnlyWhenReady: Checker = function* ({ arrivals, cloud }) {
     const { id, machine, lifecycleStates } = instance;
     const { closedAt = 0 } = action;
     const entersService = !lifecycleStates.asOf(action.openedAt).startsWith('Warmed');
-    if (action.by !== 'call' || action.result !== 'CONTINUE' || !entersService) continue;
+    if (action.by !== 'call' || action.result !== 'CONTINUE' || !entersService || record?.plan.cluster) continue;
     const app = machine.apps.findLast(({ startedAt }) => startedAt <= closedAt)!;
     if (
       (app.refusingSince ?? Infinity) < action.openedAt ||

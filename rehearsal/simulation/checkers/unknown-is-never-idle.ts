@@ -1,8 +1,19 @@
 import type { Checker } from '../evidence';
 import { releasedAliveAt } from './nothing-stops-early';
 
-export const unknownIsNeverIdle: Checker = function* ({ departures }) {
-  for (const departure of departures) {
+export const unknownIsNeverIdle: Checker = function* ({ departures, cluster }) {
+  for (const { instance, record } of cluster ? departures : []) {
+    const { outcome, endedAt = Infinity, startedAt = 0 } = record ?? {};
+    const left = cluster?.history.find(
+      (work) =>
+        work.instance === instance &&
+        work.startedAt! < startedAt &&
+        (work.endedAt ?? Infinity) > endedAt &&
+        !('name' in work && work.name.startsWith('agent')),
+    );
+    if (outcome === 'drained' && left) yield `${instance.id} counts as drained, though work still ran on it`;
+  }
+  for (const departure of cluster ? [] : departures) {
     const { instance, app, record, timeUpAt, isRelease, action } = departure;
     const { machine, id } = instance;
     if ((app.quirk !== 'answers-nonsense' && machine.documents.size > 0) || record?.outcome === 'skipped') continue;
