@@ -39,7 +39,9 @@ export function registerOperations(register: Register): void {
     'diagnose',
     'name the cause of trouble with an instance, and what to type next',
     () => import('./diagnose/index.js'),
-  ).argument(...instance);
+  )
+    .argument(...instance)
+    .option('--queue <url...>', 'SQS queues that its workers read');
   reading('doctor', 'find trouble before a drain does; changes nothing', () => import('./doctor/index.js'))
     .option('--queue <url...>', 'SQS queues that the workers read')
     .option('--group <name>', 'look at this group alone');

@@ -1,7 +1,7 @@
 import type * as Api from '@aws-sdk/client-servicediscovery';
 import type { Ec2 } from './ec2';
 import type { Instance } from './instance';
-import { arn, numberIn, page, refuse, type Service, type View } from './service';
+import { arn, notModelled, numberIn, page, refuse, type Service, type View } from './service';
 import type { World } from './world';
 
 interface Entry {
@@ -55,6 +55,7 @@ export class CloudMap implements Service {
   }
 
   resources(action: string, { ServiceId, Id }: { ServiceId?: string; Id?: string }) {
+    if (action === 'ListServices') return undefined;
     const resource = action === 'GetOperation' ? 'namespace/ns-local' : `service/${ServiceId ?? Id}`;
     return [{ resource: arn('servicediscovery', resource), context: {} }];
   }
@@ -63,6 +64,13 @@ export class CloudMap implements Service {
     GetService: ({ Id }: Api.GetServiceRequest) => {
       const { ttlSeconds: TTL } = this.find(Id);
       return { Service: { Id, DnsConfig: TTL === undefined ? undefined : { DnsRecords: [{ Type: 'A', TTL }] } } };
+    },
+
+    ListServices: ({ NextToken, MaxResults = 100, Filters }: Api.ListServicesRequest, view: View) => {
+      if (Filters) notModelled('ListServices with Filters');
+      const size = numberIn('maxResults', MaxResults, 1, 100, 'InvalidInput');
+      const { items, next } = page([...this.services.keys()], (id) => id, NextToken, size, view);
+      return { Services: items.map((Id) => ({ Id, Arn: arn('servicediscovery', `service/${Id}`) })), NextToken: next };
     },
 
     ListInstances: ({ ServiceId, NextToken, MaxResults = 100 }: Api.ListInstancesRequest, view: View) => {

@@ -1,5 +1,6 @@
 import type * as Api from '@aws-sdk/client-sfn';
 import { Execution, type Json, MAX_HISTORY_EVENTS, MAX_PAYLOAD_BYTES, type StateMachine } from './execution';
+import { eventsOf } from './execution-history';
 import type { Lambda } from './lambda';
 import { numberIn, page, refuse, type Service, type View } from './service';
 import type { World } from './world';
@@ -39,6 +40,7 @@ export class StepFunctions implements Service {
   readonly rateLimits = [
     { actions: /^StartExecution$/, burst: 800, refillPerSecond: 150 },
     { actions: /^DescribeExecution$/, burst: 250, refillPerSecond: 10 },
+    { actions: /^GetExecutionHistory$/, burst: 400, refillPerSecond: 20 },
     { actions: /^ListExecutions$/, burst: 100, refillPerSecond: 2 },
   ];
 
@@ -93,6 +95,14 @@ export class StepFunctions implements Service {
       const size = numberIn('maxResults', input.maxResults || 100, 1, 1000, 'ValidationException');
       const { items, next } = page(newestFirst, ({ key }) => key, input.nextToken, size, view);
       return { executions: items.map(({ execution }) => summarize(execution)), nextToken: next };
+    },
+
+    GetExecutionHistory: (input: Api.GetExecutionHistoryInput, view: View) => {
+      const events = eventsOf(this.execution(input.executionArn));
+      const size = numberIn('maxResults', input.maxResults || 100, 1, 1000, 'ValidationException');
+      const keyOf = ({ id }: { id: number }) => String(2e9 + (input.reverseOrder ? -id : id));
+      const { items, next } = page(events, keyOf, input.nextToken, size, view);
+      return { events: items, nextToken: next };
     },
 
     StopExecution: ({ executionArn, error, cause }: Api.StopExecutionInput) => {

@@ -1,0 +1,44 @@
+import { isClean } from '../../../lambdas/core/verdict';
+import { awsCommand, ourCommand } from '../../account/command-line';
+import type { Evidence } from '../evidence';
+
+export interface Finding {
+  /** It has done no harm and needs nobody, but explains a delay or an odd execution. */
+  readonly harmless?: boolean;
+  readonly cause: string;
+  readonly evidence: readonly (string | false | undefined)[];
+  readonly advice: string;
+  readonly next: string;
+}
+
+export type Check = (evidence: Evidence) => Finding | undefined;
+
+/** Events, wakes and reads all lag a little. */
+export const LAG_MS = 5000;
+
+export const onInstance = ({ options, instanceId }: Evidence, command: string) =>
+  ourCommand(options, command, instanceId);
+
+export const onGroup = ({ options, group }: Evidence, action: string) =>
+  awsCommand(options, 'autoscaling', action, '--auto-scaling-group-name', group?.name ?? '');
+
+export const doctor = ({ options, group }: Evidence) =>
+  ourCommand(options, 'doctor', ...(group ? ['--group', group.name] : []));
+
+export const endedCleanly = ({ record }: Evidence) => !!record && record.status !== 'open' && isClean(record);
+
+export const problemsLike = ({ record }: Evidence, pattern: RegExp) =>
+  (record?.problems ?? [])
+    .filter(({ message }) => pattern.test(message))
+    .map(({ step, message, count }) => `${step}: ${message}${count > 1 ? ` (${count} times)` : ''}`);
+
+export const failuresLike = ({ failures }: Evidence, pattern: RegExp) => [
+  ...new Set(
+    failures
+      .filter(({ error }) => pattern.test(error))
+      .map(({ step, error, cause }) => `${step} failed with ${error}: ${cause}`),
+  ),
+];
+
+export const activityLine = ({ activity }: Evidence) =>
+  activity && `Auto Scaling's activity is ${activity.StatusCode}: ${activity.StatusMessage ?? activity.Cause}`;

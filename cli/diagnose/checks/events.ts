@@ -1,0 +1,76 @@
+/** Events that were lost or repeated. */
+import { transitionsAt } from '../../../lambdas/core/lifecycle';
+import { ourCommand } from '../../account/command-line';
+import { roughly } from '../../account/progress';
+import { activityLine, LAG_MS, onInstance, type Check } from './check';
+import { otherHooks } from './hooks';
+
+const RULE_ADVICE =
+  "If it happens again, see whether the stack's EventBridge rules are enabled, and look in its dead-letter queue.";
+
+export const eventLost: Check = (evidence) => {
+  const { record, executions, sawEveryExecution, state, group, hook } = evidence;
+  const transitions = record ? [record.mode === 'launch' ? 'launch' : 'terminate'] : transitionsAt(state);
+  // The sweep can also win the race with an event that does come.
+  if (executions.some(({ transition = '' }) => transitions.includes(transition))) return undefined;
+  const looked = sawEveryExecution
+    ? 'No execution was started by its event'
+    : 'Of the executions that were read, none was started by its event';
+  if (record) {
+    if (record.trigger !== 'sweep' && record.trigger !== 'manual') return undefined;
+    return {
+      harmless: true,
+      cause: `The hook's event never arrived, so ${record.trigger === 'sweep' ? 'the reconciler' : 'a person'} started the work.`,
+      evidence: [`The record's trigger is ${record.trigger}`, looked],
+      advice: `That costs up to a minute. ${RULE_ADVICE}`,
+      next: onInstance(evidence, 'show'),
+    };
+  }
+  const ours = state === 'Pending:Wait' ? `${hook}-launch` : hook;
+  if (transitions.length === 0 || !group?.hooks.some(({ name }) => name === ours)) return undefined;
+  const others = otherHooks(evidence).map(({ name }) => name);
+  return {
+    cause: "The instance waits, but the hook's event has not arrived.",
+    evidence: [
+      `It is ${state}, and has no record`,
+      looked,
+      activityLine(evidence),
+      others.length > 0 && `It may also be waiting on ${others.join(', ')}`,
+    ],
+    advice: `The reconciler starts it within a minute, and a replay at once. ${RULE_ADVICE}`,
+    next: onInstance(evidence, 'replay'),
+  };
+};
+
+export const commandEventLost: Check = (evidence) => {
+  const { record, command, owner, now, options } = evidence;
+  const isAsleep =
+    record?.status === 'open' && !record.outcome && !record.command?.ended && owner?.status === 'RUNNING';
+  const isUnheard = isAsleep && command?.ended && now - command.lastActiveAt > LAG_MS;
+  if (!isUnheard && !record?.missedWakes) return undefined;
+  return {
+    harmless: !isUnheard,
+    cause: `The event that the command had ended ${isUnheard ? 'has not arrived, so the execution sleeps on' : 'never arrived, so the execution slept until its timeout'}.`,
+    evidence: [
+      isUnheard && `SSM says that ${command.id} ended ${roughly(now - command.lastActiveAt)} ago, as ${command.status}`,
+      !!record.missedWakes && `Commands whose end was found only by a timeout: ${record.missedWakes}`,
+    ],
+    advice: `The wait ends with the command's slice, so this only costs time. ${RULE_ADVICE}`,
+    next: isUnheard ? onInstance(evidence, 'replay') : ourCommand(options, 'status'),
+  };
+};
+
+export const eventRepeated: Check = (evidence) => {
+  const { executions } = evidence;
+  const twins = executions.filter(
+    (one) => one.token && executions.some((other) => other !== one && other.token === one.token),
+  );
+  if (twins.length === 0) return undefined;
+  return {
+    harmless: true,
+    cause: "The hook's event arrived more than once, or was replayed by hand.",
+    evidence: twins.map(({ name, status }) => `The execution ${name} is ${status}, with the same lifecycle token`),
+    advice: 'One execution owns the instance, and the others end in Ignored.',
+    next: onInstance(evidence, 'show'),
+  };
+};

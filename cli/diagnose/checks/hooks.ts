@@ -1,0 +1,133 @@
+/** The group, its hooks and their heartbeats. */
+import { isAboutToWait, isWaiting, transitionsAt } from '../../../lambdas/core/lifecycle';
+import { launchHookOf } from '../../../lambdas/core/names';
+import { heartbeatDueAt, hookExpiresAt } from '../../../lambdas/core/schedule';
+import { ourCommand } from '../../account/command-line';
+import { clockTime, roughly } from '../../account/progress';
+import type { Evidence } from '../evidence';
+import { activityLine, doctor, onGroup, onInstance, type Check } from './check';
+
+/** Other people's hooks that can hold an instance in its present state. */
+export function otherHooks({ group, hook, state }: Evidence) {
+  const endings = transitionsAt(state).map((transition) => (transition === 'launch' ? 'LAUNCHING' : 'TERMINATING'));
+  return (group?.hooks ?? []).filter(
+    ({ name, transition }) =>
+      name !== hook && name !== launchHookOf(hook) && endings.some((ending) => String(transition).endsWith(ending)),
+  );
+}
+
+export const hookMissing: Check = (evidence) => {
+  const { group, hook, record, state, options } = evidence;
+  if (!group || !state || (record && record.status !== 'open') || group.hooks.some(({ name }) => name === hook))
+    return undefined;
+  return {
+    cause: `The group ${group.name} lacks this coordinator's hook, so its instances end without a drain.`,
+    evidence: [`Its hooks: ${group.hooks.map(({ name }) => name).join(', ') || 'none'}`],
+    advice: group.isAttached
+      ? 'The reconciler puts it back, unless it is failing or silent.'
+      : 'The group needs a tag that names a deployed workload.',
+    next: group.isAttached ? doctor(evidence) : ourCommand(options, 'attach', group.name),
+  };
+};
+
+export const otherHook: Check = (evidence) => {
+  const { record, state, group, hook } = evidence;
+  const others = otherHooks(evidence);
+  const isOursDone = record
+    ? record.status !== 'open'
+    : state === 'Pending:Wait' || !group?.hooks.some(({ name }) => name === hook);
+  if (!isWaiting(state) || !isOursDone || others.length === 0) return undefined;
+  return {
+    cause: `The instance waits on another hook: ${others.map(({ name }) => name).join(' or ')}.`,
+    evidence: [
+      `It is ${state}, and ${record ? `ours ended with ${record.result ?? 'no result'}` : 'has no open record'}`,
+      ...others.map(
+        ({ name, timeoutSeconds, defaultResult }) =>
+          `${name} gives ${String(defaultResult)} after ${roughly(Number(timeoutSeconds) * 1000)} without a heartbeat`,
+      ),
+    ],
+    advice: 'Whoever serves that hook must complete it.',
+    next: onGroup(evidence, 'describe-lifecycle-hooks'),
+  };
+};
+
+export const heartbeatsStopped: Check = (evidence) => {
+  const { record, now } = evidence;
+  if (record?.status !== 'open' || record.hookAhead) return undefined;
+  const { heartbeats, lastHeartbeatAt, plan } = record;
+  const expiresAt = hookExpiresAt(record);
+  const areUsedUp = heartbeatDueAt(record) === Infinity;
+  const isOverdue = now > expiresAt - plan.heartbeatTimeoutSeconds * 250;
+  if (areUsedUp ? expiresAt >= record.deadlineAt : !isOverdue) return undefined;
+  return {
+    cause: `${areUsedUp ? 'The heartbeats are used up' : 'A heartbeat is overdue'}, so the hook's time runs out at ${clockTime(expiresAt)}.`,
+    evidence: [
+      `${heartbeats} of ${plan.maxHeartbeats} were sent`,
+      `The hook was last extended ${roughly(now - lastHeartbeatAt)} ago`,
+    ],
+    advice: areUsedUp ? 'Raise maxHeartbeats or heartbeatTimeout.' : 'A new execution sends one at once.',
+    next: onInstance(evidence, areUsedUp ? 'show' : 'replay'),
+  };
+};
+
+export const actionEnded: Check = (evidence) => {
+  const { record } = evidence;
+  if (record?.outcome !== 'gone' || !record.cause?.message.includes('lifecycle action')) return undefined;
+  const expired = hookExpiresAt(record) <= (record.endedAt ?? 0);
+  return {
+    cause: expired
+      ? 'The hook timed out before the work was over.'
+      : 'Something else ended the lifecycle action before the work was over.',
+    evidence: [
+      record.cause.message,
+      `${record.heartbeats} of ${record.plan.maxHeartbeats} heartbeats were sent, and the hook held until ${clockTime(hookExpiresAt(record))}`,
+      activityLine(evidence),
+    ],
+    advice: expired
+      ? 'Find why the heartbeats stopped.'
+      : "Another hook's ABANDON, a person's call, or deleting the hook or the group does that.",
+    next: doctor(evidence),
+  };
+};
+
+export const balancerDelay: Check = (evidence) => {
+  const { state = '', record, activity, now, group } = evidence;
+  if (!isAboutToWait(state) || record?.status === 'open') return undefined;
+  return {
+    harmless: true,
+    cause:
+      'Auto Scaling is waiting out the deregistration delay of the attached load balancers. The hook comes after it.',
+    evidence: [
+      `It is ${state}${activity ? `, since ${roughly(now - Number(activity.StartTime))} ago` : ''}`,
+      activityLine(evidence),
+      ...(group?.targetGroups ?? []),
+    ],
+    advice: 'The drain waits for running work itself, so the delay can usually be shorter.',
+    next: doctor(evidence),
+  };
+};
+
+export const scaleInHeldUp: Check = (evidence) => {
+  const { group, state, instanceId, options } = evidence;
+  if (!group || state !== 'InService') return undefined;
+  const serving = group.members.filter(({ LifecycleState }) => LifecycleState === 'InService');
+  const size = `${serving.length} instances are in service, and ${group.desired} are desired`;
+  const hasSurplus = serving.length > group.desired;
+  if (group.isPaused) {
+    return {
+      harmless: !hasSurplus,
+      cause: `The group ${group.name} is paused, so nothing leaves it.`,
+      evidence: ['Its Terminate process is suspended', size],
+      advice: "A person did that, or the workload's breaker.",
+      next: ourCommand(options, 'resume', group.name),
+    };
+  }
+  if (!hasSurplus || !serving.some((one) => one.InstanceId === instanceId && one.ProtectedFromScaleIn))
+    return undefined;
+  return {
+    cause: 'The group is too large, and the instance is protected from scale-in.',
+    evidence: [size],
+    advice: 'Remove the protection, or take the instance out yourself.',
+    next: ourCommand(options, 'drain', instanceId, '--decrement'),
+  };
+};

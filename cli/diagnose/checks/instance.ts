@@ -1,0 +1,181 @@
+/** The instance, its agent and its app. */
+import { DEAD_STATES } from '../../../lambdas/core/lifecycle';
+import type { DrainRecord } from '../../../lambdas/core/record';
+import { warnAt, workUntil } from '../../../lambdas/core/schedule';
+import { awsCommand, ourCommand } from '../../account/command-line';
+import { clockTime, lastCount, roughly } from '../../account/progress';
+import type { Evidence } from '../evidence';
+import { activityLine, doctor, endedCleanly, onGroup, onInstance, problemsLike, type Check } from './check';
+
+const OUTPUT_LINES = 5;
+const isWork = (step: string) => /^(WaitForIdle(_\d+)?|EmptyNode)$/.test(step);
+
+export const instanceVanished: Check = (evidence) => {
+  const { record, instance } = evidence;
+  if (!record) return undefined;
+  const isDead = DEAD_STATES.includes(instance?.state ?? '');
+  const died = record.outcome === 'gone' && /^(the instance (is|fails)|Spot takes)/.test(record.cause?.message ?? '');
+  if (!died && !(record.status === 'open' && !record.outcome && isDead)) return undefined;
+  return {
+    cause: 'The instance died, or was ended outside its group, before its work was over.',
+    evidence: [
+      died ? `${record.cause?.step}: ${record.cause?.message}` : `EC2 says that it is ${instance?.state}`,
+      activityLine(evidence),
+    ],
+    advice: 'No hook holds back EC2 itself, Spot or failed hardware. CloudTrail shows who called TerminateInstances.',
+    next: onGroup(evidence, 'describe-scaling-activities'),
+  };
+};
+
+export const agentOffline: Check = (evidence) => {
+  const { record, agent, instance, instanceId, options } = evidence;
+  if (!record?.plan.onInstance || record.outcome === 'gone') return undefined;
+  const isDown = record.status === 'open' && !record.outcome && !!agent && agent !== 'online';
+  // An agent takes a while to register after a boot.
+  const noted = problemsLike(evidence, /SSM agent is offline|SSM has never seen|InvalidInstanceId|runs Windows/);
+  if ((!isDown && noted.length === 0) || (record.mode === 'launch' && endedCleanly(evidence))) return undefined;
+  const unseen = noted.some((line) => line.includes('never seen')) || (isDown && agent === 'unregistered');
+  const why = instance?.windows
+    ? 'it runs Windows'
+    : unseen
+      ? 'SSM has never seen its agent'
+      : `its SSM agent ${isDown ? 'is' : 'was'} offline`;
+  return {
+    harmless: endedCleanly(evidence) || (!isDown && !record.outcome),
+    cause: `The instance was out of reach: ${why}.`,
+    evidence: [isDown && `SSM says that the agent is ${agent}`, ...noted],
+    advice:
+      'It needs Linux, a running agent, a role that allows SSM, and a route to SSM. Without them it gets its time, and nothing is proved.',
+    next: isDown
+      ? awsCommand(options, 'ssm', 'describe-instance-information', '--filters', `Key=InstanceIds,Values=${instanceId}`)
+      : doctor(evidence),
+  };
+};
+
+export const commandStuck: Check = (evidence) => {
+  const { record, command } = evidence;
+  const noted = problemsLike(evidence, /^the command is/);
+  if (!record || noted.length === 0 || endedCleanly(evidence) || record.outcome === 'gone') return undefined;
+  const isSilent = record.outcome
+    ? !!record.cause?.message.includes('the command is')
+    : !!record.problems.at(-1)?.message.startsWith('the command is');
+  if (!isSilent) return undefined;
+  return {
+    cause: 'SSM accepted the command, but the instance has not reported its end.',
+    evidence: [...noted, ...stderrOf(evidence, command?.steps.find(({ status }) => status === 'Failed')?.name)],
+    advice: "A full disk or a hung agent does this. The agent's log is in /var/log/amazon/ssm.",
+    next: commandOutput(evidence),
+  };
+};
+
+function stderrOf({ command }: Evidence, step?: string): string[] {
+  const output = command?.steps.find(({ name }) => name === step)?.output ?? '';
+  const lines = (output.split(/-+ERROR-+/)[1] ?? '').split('\n').filter(Boolean);
+  return lines.slice(-OUTPUT_LINES).map((line) => `stderr: ${line}`);
+}
+
+function commandOutput(evidence: Evidence): string {
+  const { command, options } = evidence;
+  return command
+    ? awsCommand(options, 'ssm', 'list-command-invocations', '--command-id', command.id, '--details')
+    : onInstance(evidence, 'show');
+}
+
+export const stepFailed: Check = (evidence) => {
+  const failed = evidence.record?.steps.filter(({ status }) => status === 'failed') ?? [];
+  const [first] = failed;
+  if (!first) return undefined;
+  return {
+    cause: `The step ${first.name} failed: ${first.detail ?? 'it gave no reason'}`,
+    evidence: failed.flatMap(({ name, detail }) => [
+      `${name} failed${detail ? `: ${detail}` : ''}`,
+      ...stderrOf(evidence, name),
+    ]),
+    advice: 'Mend the app, or this step of the workload. `asg-drain rehearse --app` tries both on your own computer.',
+    next: commandOutput(evidence),
+  };
+};
+
+/** When the last count was first seen. */
+function unchangedSince({ samples }: DrainRecord): number | undefined {
+  const count = samples.at(-1)?.[1];
+  return samples[samples.findLastIndex(([, other]) => other !== count) + 1]?.[0];
+}
+
+/** Long work and blocked work look alike, so it counts as blocked after half its time with no change reported. */
+const isBlocked = (record: DrainRecord, now: number) =>
+  now >= warnAt(record) || now - (unchangedSince(record) ?? now) >= record.plan.budget.workSeconds * 500;
+
+const waitingStep = ({ record }: Evidence) =>
+  record?.status === 'open' && !record.outcome
+    ? record.steps.findLast(({ status }) => status === 'waiting')
+    : undefined;
+
+export const probeUnknown: Check = (evidence) => {
+  const step = waitingStep(evidence);
+  if (
+    !step ||
+    !(step.name.startsWith('StopAdmission') || (isWork(step.name) && evidence.record?.samples.at(-1)?.[1] === null))
+  )
+    return undefined;
+  return {
+    cause: isWork(step.name)
+      ? 'The app gives no count of its work, and unknown is never idle.'
+      : 'The app has not accepted the order to stop taking work.',
+    evidence: [`${step.name} waits${step.detail ? `: ${step.detail}` : ''}`, ...stderrOf(evidence, step.name)],
+    advice: "Hold the workload's port, stopAdmission and activeWork against what the app serves.",
+    next: doctor(evidence),
+  };
+};
+
+export const appBlocked: Check = (evidence) => {
+  const { record, now } = evidence;
+  if (!record) return undefined;
+  const expired = record.steps.find(({ name, status }) => isWork(name) && status === 'expired');
+  const waiting = waitingStep(evidence);
+  const step = expired ?? (waiting && isWork(waiting.name) && isBlocked(record, now) ? waiting : undefined);
+  if (!step || record.samples.at(-1)?.[1] === null) return undefined;
+  const subject = step.name === 'EmptyNode' ? "The node's work" : "The app's work";
+  return {
+    cause: expired
+      ? `${subject} had not ended when its time was up.`
+      : `${subject} has not ended, and its time is up in ${roughly(Math.max(0, workUntil(record) - now))}.`,
+    evidence: [
+      `${step.name} ${expired ? 'expired' : 'waits'}${step.detail ? `: ${step.detail}` : ''}`,
+      record.samples.length > 0 &&
+        `Active work: ${lastCount(record, now)}, as it was at ${clockTime(unchangedSince(record)!)}`,
+    ],
+    advice:
+      'Find what holds that work, such as a lock, a stream or a disruption budget. If it is only long, raise deadline.',
+    next: onInstance(evidence, 'show'),
+  };
+};
+
+/** Within its time, a drain that waits is only slow. */
+export const stillWaiting: Check = (evidence) => {
+  const { record, command, now, options } = evidence;
+  if (record?.status !== 'open' || record.outcome) return undefined;
+  const step = waitingStep(evidence);
+  const name = command?.steps.find(({ status }) => status === 'InProgress')?.name ?? step?.name;
+  const isSettling = now < (record.settleUntil ?? 0);
+  if ((!name && !isSettling) || (step && isWork(step.name) && isBlocked(record, now))) return undefined;
+  const what =
+    name === 'TakeTurn'
+      ? 'its turn'
+      : isSettling
+        ? `late traffic, until ${clockTime(record.settleUntil!)}`
+        : isWork(name!)
+          ? 'running work to end'
+          : `the step ${name}`;
+  return {
+    harmless: true,
+    cause: `It is waiting for ${what}.`,
+    evidence: [
+      step?.detail,
+      record.mode !== 'launch' && `Active work: ${lastCount(record, now)}`,
+      `The wait ends by ${clockTime(workUntil(record))}`,
+    ],
+    advice: 'It goes on by itself.',
+    next: ourCommand(options, 'status', '--watch'),
+  };
+};

@@ -1,0 +1,55 @@
+/** Why a refresh raises errors. */
+import { onGroup, type Check } from './check';
+
+export const replacementsUnhealthy: Check = (evidence) => {
+  const { refresh, group, groupTargets } = evidence;
+  if (!refresh || !group) return undefined;
+  const isDuring = (at?: Date) =>
+    Number(at) >= Number(refresh.StartTime) && Number(at) <= Number(refresh.EndTime ?? Infinity);
+  const launches = group.activities.filter(
+    ({ Description, StartTime }) => Description?.startsWith('Launching') && isDuring(StartTime),
+  );
+  const isNew = (id = '') => launches.some(({ Description }) => Description?.includes(id));
+  const serving = group.members.filter(
+    ({ InstanceId, LifecycleState }) => LifecycleState === 'InService' && isNew(InstanceId),
+  );
+  const lines = [
+    ...launches
+      .filter(({ StatusCode }) => StatusCode === 'Failed' || StatusCode === 'Cancelled')
+      .map((one) => `${one.Description}: ${one.StatusMessage}`),
+    ...serving
+      .filter(({ HealthStatus }) => HealthStatus !== 'Healthy')
+      .map(({ InstanceId }) => `Auto Scaling finds ${InstanceId} unhealthy`),
+    ...groupTargets
+      .filter(({ id, state }) => state === 'unhealthy' && serving.some(({ InstanceId }) => InstanceId === id))
+      .map(({ id, arn, reason }) => `${id} is unhealthy in ${arn}: ${reason}`),
+  ];
+  if (lines.length === 0) return undefined;
+  return {
+    cause: "The refresh's replacements are not healthy.",
+    evidence: [
+      `The refresh is ${refresh.Status}${refresh.StatusReason ? `: ${refresh.StatusReason}` : ''}`,
+      ...lines.slice(0, 10),
+    ],
+    advice:
+      "Stop it, and mend the new version. With the ELB health check type, or the workload's launch.ready, a refresh waits for health.",
+    next: onGroup(evidence, refresh.EndTime ? 'describe-instance-refreshes' : 'cancel-instance-refresh'),
+  };
+};
+
+export const refreshLowersCapacity: Check = (evidence) => {
+  const { refresh, group } = evidence;
+  const percentage = refresh?.Preferences?.MinHealthyPercentage;
+  if (!refresh || !group || percentage === undefined || percentage >= 100) return undefined;
+  const serving = group.members.filter(({ LifecycleState }) => LifecycleState === 'InService').length;
+  return {
+    harmless: !!refresh.EndTime || serving > group.desired / 2,
+    cause: 'The refresh takes instances away before their replacements serve, so the others carry more.',
+    evidence: [
+      `MinHealthyPercentage is ${percentage}`,
+      !refresh.EndTime && `${serving} of ${group.desired} instances are in service`,
+    ],
+    advice: 'With MinHealthyPercentage 100 and a MaxHealthyPercentage above it, a refresh launches first.',
+    next: onGroup(evidence, 'describe-instance-refreshes'),
+  };
+};

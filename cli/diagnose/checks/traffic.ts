@@ -1,0 +1,64 @@
+/** Why a draining instance still gets traffic. */
+import { WORKLOAD_TAG } from '../../../lambdas/core/names';
+import { lateWork } from '../../../lambdas/core/record';
+import { awsCommand } from '../../account/command-line';
+import { clockTime } from '../../account/progress';
+import { doctor, endedCleanly, onInstance, type Check } from './check';
+
+export const otherTargetGroup: Check = ({ openTargets, record, options }) => {
+  const [first] = openTargets;
+  if (!first || !record) return undefined;
+  return {
+    cause: 'A target group that the drain did not close still lists the instance.',
+    evidence: openTargets.map(({ arn, id, port, state }) => `${id}:${port} is ${state} in ${arn}`),
+    advice: `Deregister it now. For later drains, tag the target group ${WORKLOAD_TAG}=${record.plan.name}.`,
+    next: awsCommand(
+      options,
+      'elbv2',
+      'deregister-targets',
+      '--target-group-arn',
+      first.arn,
+      '--targets',
+      `Id=${first.id},Port=${first.port}`,
+    ),
+  };
+};
+
+export const stillDiscoverable: Check = ({ services, options }) => {
+  const [first] = services;
+  if (!first) return undefined;
+  return {
+    cause: 'Cloud Map still offers the instance to clients.',
+    evidence: services.map((id) => `It is registered in the service ${id}`),
+    advice: "Add the service to the workload's cloudMapServices.",
+    next: awsCommand(options, 'servicediscovery', 'list-instances', '--service-id', first),
+  };
+};
+
+export const settleTooLong: Check = (evidence) => {
+  const { record } = evidence;
+  if (!record?.steps.some(({ name, status }) => name === 'Settle' && status === 'expired') || !record.settleUntil)
+    return undefined;
+  return {
+    cause: 'Time ran out while traffic could still arrive.',
+    evidence: [
+      `Traffic could arrive until ${clockTime(record.settleUntil)}, and the deadline was ${clockTime(record.deadlineAt)}`,
+    ],
+    advice: 'Raise deadline, or set a shorter settle if your load balancer allows it.',
+    next: doctor(evidence),
+  };
+};
+
+export const lateTraffic: Check = (evidence) => {
+  const { record, openTargets, services } = evidence;
+  const rise = record && !record.plan.cluster ? lateWork(record) : 0;
+  if (rise === 0 || openTargets.length + services.length > 0) return undefined;
+  return {
+    harmless: endedCleanly(evidence),
+    cause: 'New work arrived after the known traffic paths had closed.',
+    evidence: [`Active work rose by at least ${rise} after ${clockTime(record!.settleUntil!)}`],
+    advice:
+      'Keep-alive connections, cached DNS answers and direct callers do that. Have the app send `Connection: close` while it drains, or raise settle.',
+    next: onInstance(evidence, 'show'),
+  };
+};

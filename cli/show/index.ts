@@ -1,0 +1,80 @@
+import type { DrainRecord } from '../../lambdas/core/record';
+import { connect, type AccountOptions } from '../account';
+import { columns } from '../account/columns';
+import { ourCommand } from '../account/command-line';
+import { clockTime, headline, kindOf, lastCount, roughly, standing } from '../account/progress';
+import { coloursFor, formatDuration, printable, printJson } from '../output';
+import { linksOf } from './links';
+import { plot } from './plot';
+
+const pairs = (fields: Record<string, string | undefined>) =>
+  Object.entries(fields).flatMap(([name, value]) => (value ? [[name, value]] : []));
+
+function facts(record: DrainRecord) {
+  const { plan, startedAt, deadlineAt, trigger, reason, activity, heartbeats, items, released, snapshots } = record;
+  return pairs({
+    workload: `${plan.name}, defaultResult ${plan.defaultResult}`,
+    started: `${clockTime(startedAt)}, by ${trigger}`,
+    deadline: clockTime(deadlineAt),
+    reason: activity ? `${reason}: ${activity}` : reason,
+    released: released ? 'yes: it ends whatever the outcome' : undefined,
+    heartbeats: String(heartbeats),
+    version: record.appVersion,
+    items: items && `${items.completed} completed, ${items.cancelled} cancelled, ${items.unknown} unknown`,
+    volume: record.volume?.id,
+    snapshots: snapshots && Object.values(snapshots).join(', '),
+    throttled: record.throttled?.join(', '),
+  });
+}
+
+function timeline({ steps, problems, startedAt }: DrainRecord) {
+  const entries = [
+    ...steps.map(({ name, status, startedAt: at, endedAt, detail = '' }) => ({
+      at,
+      cells: [name, status, endedAt === undefined ? '' : formatDuration(endedAt - at), detail],
+    })),
+    ...problems.map(({ step, message, lastAt, count }) => ({
+      at: lastAt,
+      cells: [step, 'problem', count > 1 ? `${count} times` : '', message],
+    })),
+  ];
+  return entries.sort((a, b) => a.at - b.at).map(({ at, cells }) => [`+${formatDuration(at - startedAt)}`, ...cells]);
+}
+
+function activeWork(record: DrainRecord, now: number): string[] {
+  const { status, command, samples, startedAt } = record;
+  if (status !== 'open') return samples.length > 0 ? plot(samples, startedAt) : ['  None was reported.'];
+  const isSlicing = command && !command.ended && command.sliceUntil > now;
+  const next = isSlicing ? ` The running command reports within ${roughly(command.sliceUntil - now)}.` : '';
+  return [...plot(samples, startedAt), `  Last count: ${lastCount(record, now)}.${next}`];
+}
+
+export async function run(options: AccountOptions, instanceId: string): Promise<boolean> {
+  const account = await connect(options);
+  const earlier = await account.table.all<DrainRecord>(instanceId);
+  const latest = earlier.pop();
+  if (!latest)
+    throw new Error(`${instanceId} has no record. To learn why: ${ourCommand(options, 'diagnose', instanceId)}`);
+  // Whoever holds the task token can wake the execution.
+  const record = { ...latest, taskToken: undefined };
+  const links = linksOf(account, record);
+  if (options.json) {
+    printJson({ record, links, earlier });
+    return true;
+  }
+  const now = Date.now();
+  const { bold } = coloursFor(process.stdout);
+  const section = (title: string, rows: string[][]) => (rows.length > 0 ? [`${bold(title)}\n${columns(rows)}`] : []);
+  const sections = [
+    `${bold(printable(headline(record, now)))}\n${columns(facts(record))}`,
+    ...section('Timeline', timeline(record)),
+    ...(kindOf(record) === 'drain' ? [[bold('Active work'), ...activeWork(record, now)].join('\n')] : []),
+    ...section('Links', pairs(links)),
+    ...section(
+      'Earlier',
+      earlier.map((one) => [clockTime(one.startedAt), `The ${kindOf(one)} ${standing(one, now)}.`]),
+    ),
+  ];
+  process.stdout.write(`${sections.join('\n\n')}\n`);
+  return true;
+}

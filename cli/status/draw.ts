@@ -1,0 +1,67 @@
+import type { AccountOptions } from '../account';
+import { columns } from '../account/columns';
+import { ourCommand } from '../account/command-line';
+import { clockTime, roughly } from '../account/progress';
+import { coloursFor, formatDuration, printable } from '../output';
+import type { Status } from './read';
+
+const { bold } = coloursFor(process.stdout);
+
+const section = (title: string, head: string[], rows: string[][]) =>
+  rows.length > 0 ? [`${bold(title)}\n${columns([head, ...rows])}`] : [];
+
+const underWay = (title: string, rows: Status['draining']) =>
+  section(
+    title,
+    ['INSTANCE', 'GROUP', 'STEP', 'ACTIVE WORK', 'TIME LEFT', 'LAST PROBLEM'],
+    rows.map((row) => [
+      row.instanceId,
+      row.group,
+      row.step,
+      row.activeWorkText,
+      roughly(row.leftMs),
+      row.problem ?? '-',
+    ]),
+  );
+
+const kept = (title: string, rows: Status['retained'], now: number) =>
+  section(
+    title,
+    ['INSTANCE', 'GROUP', 'SINCE', 'OUTCOME', 'CAUSE'],
+    rows.map(({ instanceId, group, startedAt, outcome = '', cause }) => [
+      ...[instanceId, group, `${roughly(now - startedAt)} ago`, outcome],
+      cause ? `${cause.step}: ${cause.message}` : '-',
+    ]),
+  );
+
+function recent(noun: string, { count, outcomes, meanMs, p95Ms, latest }: Status['drains'], now: number) {
+  const tally = Object.entries(outcomes).map(([outcome, times]) => `${times} ${printable(outcome)}`);
+  return section(
+    `Recent ${noun} (${count}): ${tally.join(', ')}; mean ${formatDuration(meanMs ?? 0)}, p95 ${formatDuration(p95Ms ?? 0)}`,
+    ['INSTANCE', 'GROUP', 'ENDED', 'TOOK', 'OUTCOME', 'RESULT'],
+    latest.map(({ instanceId, group, endedAt, durationMs, outcome = '', result }) => [
+      ...[instanceId, group, `${roughly(now - endedAt)} ago`],
+      ...[formatDuration(durationMs), outcome, result ?? '-'],
+    ]),
+  );
+}
+
+export function draw(status: Status, options: AccountOptions): string {
+  const { accountId, region, stack, now, draining, launching, held, retained, withoutDrain } = status;
+  const [first] = [...held, ...retained, ...draining, ...withoutDrain, ...launching];
+  return [
+    printable(`Account ${accountId}, Region ${region}, stack ${stack}, at ${clockTime(now)}`),
+    ...(draining.length > 0 ? underWay('Draining', draining) : ['Nothing is draining.']),
+    ...kept('Held', held, now),
+    ...kept('Retained', retained, now),
+    ...section(
+      'In transit, without an open record',
+      ['INSTANCE', 'GROUP', 'STATE'],
+      withoutDrain.map(({ instanceId, group, state }) => [instanceId, group, state]),
+    ),
+    ...underWay('Launching', launching),
+    ...recent('drains', status.drains, now),
+    ...recent('launches', status.launches, now),
+    ...(first ? [printable(`To learn why: ${ourCommand(options, 'diagnose', first.instanceId)}`)] : []),
+  ].join('\n\n');
+}
