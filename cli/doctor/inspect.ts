@@ -13,7 +13,7 @@ export interface Inspected {
   readonly inspection?: Inspection;
   /** Why there is none. */
   readonly failure?: string;
-  /** The command was accepted, and no whole answer came. */
+  /** The command was accepted, and did not end in time. */
   readonly silent?: boolean;
 }
 
@@ -36,7 +36,7 @@ export async function inspect(commands: Account['commands'], plan: Plan, instanc
     const failure = invocation?.ended
       ? `The command ${commandId} ended as ${status} without a whole answer.`
       : `The command ${commandId} is still ${status} after ${ANSWER_MS / 1000} s.`;
-    return { instanceId, failure, silent: true };
+    return { instanceId, failure, silent: !invocation?.ended };
   } catch (error) {
     const isOld = isError(error, 'InvalidParameters');
     const failure = isOld ? 'The deployed document cannot inspect: run `cdk deploy`.' : plain(error as Error).message;

@@ -6,6 +6,7 @@ import type { Lane, Span } from './story';
 const ROW = 17;
 const BAR = 12;
 const LETTER_WIDTH = 6.4;
+const STATE_LETTER_WIDTH = 5.6;
 
 const middleOf = (row: number) => row * ROW + ROW / 2;
 const rowName = (name: string, row: number) =>
@@ -38,7 +39,7 @@ function stateBand(axis: Axis, state: Span) {
         : name.endsWith('Terminated')
           ? 'gone'
           : 'moving';
-  const fits = axis.x(to) - axis.x(from) >= name.length * LETTER_WIDTH + 4;
+  const fits = axis.x(to) - axis.x(from) >= name.length * STATE_LETTER_WIDTH + 4;
   const label = fits && markup`<text class="state" x="${axis.x(from) + 4}" y="${middleOf(0) + 3.5}">${name}</text>`;
   return markup`${bar(axis, state, 0, tone, name)}${label}`;
 }

@@ -43,6 +43,6 @@ ${errors.length > 0 && markup`<p class="verdict">Failed requests: ${errors.join(
 <title>asg-drain rehearsal</title><style>${STYLE}</style></head>
 <body><header><h1>asg-drain rehearsal</h1>${introduction.map((line) => markup`<p>${line}</p>`)}</header>
 <main>${sides.map(section)}</main>
-<footer>The processes and traffic were real. AWS was a local model.</footer></body></html>
+<footer><p>In Auto Scaling's row: <span class="serving">in service</span> <span class="moving">on its way</span> <span class="held">held by a hook</span></p>The processes and traffic were real. AWS was a local model.</footer></body></html>
 `.source;
 }

@@ -32,8 +32,9 @@ svg .work { color: var(--work); fill: currentColor; }
 svg .loss { color: var(--loss); fill: currentColor; }
 svg .area { opacity: 0.18; }
 svg .line { fill: none; stroke: currentColor; stroke-width: 1.2; stroke-linejoin: round; }
-.serving { fill: var(--serving); }
-.held { fill: var(--held); }
-.moving { fill: var(--moving); }
+.serving { fill: var(--serving); background: var(--serving); }
+.held { fill: var(--held); background: var(--held); }
+.moving { fill: var(--moving); background: var(--moving); }
+footer span { padding: 1px 6px; border-radius: 3px; color: var(--ink); white-space: nowrap; }
 .gone { fill: none; }
 `;

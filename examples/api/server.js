@@ -1,5 +1,5 @@
 // GET /work?id=ID&requestMs=N&jobMs=N answers after requestMs, and with jobMs leaves a job running behind the
-// response. For a rehearsal, each finished job is a line in the file that LEDGER names.
+// response. For a rehearsal, each job's start and end are lines in the file that LEDGER names.
 const { appendFileSync } = require('node:fs');
 const { createServer } = require('node:http');
 const { setTimeout: sleep } = require('node:timers/promises');
@@ -8,10 +8,15 @@ const { drainable } = require('asg-drain/drainable');
 const { PORT = 8080, HOST, LEDGER, INSTANCE_ID } = process.env;
 const drain = drainable();
 
-async function job(id, ms, signal) {
-  await sleep(ms, undefined, { signal });
-  const line = JSON.stringify({ event: 'done', id, instanceId: INSTANCE_ID, at: Date.now() });
+function note(event, id) {
+  const line = JSON.stringify({ event, id, instanceId: INSTANCE_ID, at: Date.now() });
   if (LEDGER) appendFileSync(LEDGER, `${line}\n`);
+}
+
+async function job(id, ms, signal) {
+  note('started', id);
+  await sleep(ms, undefined, { signal });
+  note('done', id);
 }
 
 const server = createServer(async (request, response) => {

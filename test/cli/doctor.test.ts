@@ -34,6 +34,7 @@ async function plant({ cloud, fleet, add, decided, deployment }) {
   const group = (name, workload, options = {}) => cloud.addGroup({ name, tags: tags(workload), ...options });
   const member = (group, options = {}, quirk = undefined) => fleet.add({ group, ...options }, new ModelApp(quirk));
 
+  member(cloud.addGroup({ name: 'stranger', targetGroups: [cloud.addTargetGroup({ name: 'stranger' })] }));
   group('typo', HOSTILE);
   const unhooked = group('unhooked', 'api');
   const unreachable = group('unreachable', 'api');
@@ -47,7 +48,7 @@ async function plant({ cloud, fleet, add, decided, deployment }) {
   member(group('stopped', 'store')).app.end('killed');
 
   const nlb = cloud.addTargetGroup({ name: 'nlb', protocol: 'TCP', delaySeconds: 10, terminatesConnections: true });
-  member(group('hasty', 'short', { targetGroups: [nlb, cloud.addTargetGroup({ name: 'alb', delaySeconds: 5 })] }));
+  member(group('hasty', 'short', { targetGroups: [nlb, cloud.addTargetGroup({ name: 'alb', delaySeconds: 0 })] }));
   cloud.addTargetGroup({ name: 'loose', delaySeconds: 900, tags: tags('tagged') });
   member(group('unregistered', 'tagged'));
   cloud
@@ -105,7 +106,10 @@ test.each([
   ['nonsense', [/^probes: .*not a count/]],
   ['image', [/^tools: .*flock/, /^systemd-timeout: .*5s after/, /^app-timeout: .*2m/, /^volumes/]],
   ['stopped', [/^units: store is not running/, /^volumes/]],
-  ['hasty', [/^deadline: nlb .*2m20s/, /^deregistration-delay: .*alb is 5s/, /^nlb-connections/]],
+  [
+    'hasty',
+    [/^deadline: nlb .*2m20s/, /^deadline: alb .*30s/, /^deregistration-delay: .*alb is 0s/, /^nlb-connections/],
+  ],
   ['unregistered', [/^deregistration-delay: .*15m/, /^registration: .*nothing has registered/]],
   ['pool', [/^registration: .*warm pool/]],
   ['store', [/^retention/, /cuts off the hook backup/, /backup abandons after 5m/, /^volumes: .*DeleteOnTermination/]],
@@ -123,6 +127,12 @@ test('exits 1 on a finding, gives each a remedy, and only reads', () => {
   expect(new Set(others.map(({ action, input }) => `${action} ${input.Parameters?.orders[0].split(':')[3]}`))).toEqual(
     new Set(['SendCommand inspect']),
   );
+});
+
+test('asks nothing about groups that are not tagged', () => {
+  const inputs = calls.map(({ input }) => JSON.stringify(input));
+  expect(inputs.length).toBeGreaterThan(0);
+  expect(inputs.filter((input) => input.includes('stranger') || input === '{}')).toEqual([]);
 });
 
 test('finds nothing in a sound group, and advises from its past drains', async () => {

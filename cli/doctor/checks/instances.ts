@@ -29,8 +29,11 @@ export const ssm: Check = {
     const report = (ids: string[], fault: string, remedy: string) =>
       ids.length > 0 ? [finding(`${fault}: ${some(ids)}.`, remedy)] : [];
     const known = site.serving.filter((id) => agents.has(id));
-    const silent = (await site.inspections()).filter(({ silent }) => silent).map(({ instanceId }) => instanceId);
+    const inspected = await site.inspections();
+    const unanswered = new Set(inspected.flatMap(({ failure, silent }) => (failure && !silent ? failure : [])));
+    const silent = inspected.filter(({ silent }) => silent).map(({ instanceId }) => instanceId);
     return [
+      ...[...unanswered].map((failure) => notChecked(failure)),
       ...report(
         site.serving.filter((id) => !agents.has(id)),
         'SSM has never seen',

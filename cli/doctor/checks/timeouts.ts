@@ -68,8 +68,9 @@ export const queueVisibility: Check = {
     );
     return judgeApps(site, (app) => {
       const isItsQueue = site.onlyGroup !== undefined && queues.length > 0;
-      // The drainable protocol has an app keep its jobs invisible by itself.
-      if (!(pullsWork(app) || isItsQueue) || app.traits.includes('items')) return [];
+      if (!(pullsWork(app) || isItsQueue)) return [];
+      if (app.traits.includes('items'))
+        return notChecked(`${app.name} is drainable, so it is trusted to keep its jobs invisible by itself.`);
       if (queues.length === 0) return notChecked(`The queue of ${app.name} is not known.`, 'Pass --queue URL.');
       return queues
         .filter(({ seconds }) => seconds < workSeconds)

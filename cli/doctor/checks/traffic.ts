@@ -17,7 +17,7 @@ export const deadline = ofEachTargetGroup('deadline', ({ name, attached, delaySe
   const leftSeconds = settleSeconds - (attached ? delaySeconds : 0);
   if (leftSeconds <= 0 || holdsSettle(plan.budget, leftSeconds)) return [];
   return finding(
-    `${name} may send traffic for ${spellDuration(leftSeconds)} of a drain, which has only ${spellDuration(plan.budget.workSeconds)} for work.`,
+    `${name} may send traffic for ${spellDuration(leftSeconds)} of a drain, which has only ${spellDuration(plan.budget.workSeconds)} for work in all.`,
     'Raise deadline, or set a shorter settle.',
   );
 });
@@ -26,7 +26,8 @@ export const deregistrationDelay = ofEachTargetGroup('deregistration-delay', (on
   const { name, attached, isHttp, delaySeconds, settleSeconds } = one;
   const delay = `The deregistration delay of ${name} is ${spellDuration(delaySeconds)}`;
   if (isHttp && delaySeconds < settleSeconds) {
-    return finding(
+    // The app serves on for the rest of settle, but with no delay the load balancer waits for no request at all.
+    return (delaySeconds === 0 ? finding : advice)(
       `${delay}, so it ends while requests may still arrive, for ${spellDuration(settleSeconds)}.`,
       'Raise deregistration_delay.timeout_seconds to that, plus your longest request.',
     );
