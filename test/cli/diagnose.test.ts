@@ -1,0 +1,219 @@
+import { AutoScalingClient, PutLifecycleHookCommand, StartInstanceRefreshCommand } from '@aws-sdk/client-auto-scaling';
+import { connect } from '../../cli/account';
+import { findingsOf } from '../../cli/diagnose/checks';
+import { gather } from '../../cli/diagnose/evidence';
+import { COMMAND_EVENT, TERMINATE_EVENT } from '../../lambdas/core/names';
+import { sleep, withVirtualClock } from '../../rehearsal/clock';
+import { LocalCloud, TERMINATING } from '../../rehearsal/cloud';
+import { functions } from '../../rehearsal/functions';
+import { Fleet } from '../../rehearsal/model/fleet';
+import { api, helpers, HOUR, launching, MINUTE, release, SECOND, tagged } from '../support/scenario';
+
+/** Plays a story in which `look` gives the checks that fire, with harmless ones in brackets. */
+function story(name, play, groupOptions = (_cloud, _fleet) => ({})) {
+  test(name, async () => {
+    const deployed = release({ api });
+    const cloud = new LocalCloud({ functions });
+    await withVirtualClock(async () => {
+      try {
+        const fleet = new Fleet(cloud);
+        const group = cloud.addGroup({ name: 'api', tags: { ...tagged }, ...groupOptions(cloud, fleet) });
+        const scene = helpers(fleet, group, await fleet.deploy(deployed));
+        const account = await connect({}, cloud.clientConfig());
+        const evidence = (instance, queues = []) => gather(account, instance.id, queues);
+        const findings = async (instance, queues = []) => findingsOf(await evidence(instance, queues));
+        const look = async (instance, queues = []) =>
+          (await findings(instance, queues)).map(({ check, harmless }) => (harmless ? `(${check})` : check));
+        const leave = async (options, waitMs) => {
+          const instance = scene.add(options);
+          cloud.scaleIn(instance);
+          await sleep(waitMs);
+          return instance;
+        };
+        const after = (instance) => scene.decided(instance).then(() => look(instance));
+        const scaling = new AutoScalingClient(cloud.clientConfig());
+        await play({ ...scene, account, evidence, findings, look, leave, after, scaling });
+      } finally {
+        cloud.close();
+      }
+    });
+  });
+}
+
+const losing = (type) => ({ event: (event) => (event['detail-type'] === type ? [] : undefined) });
+
+story('finds nothing wrong with a sound drain, before, during or after', async ({ add, cloud, look, after }) => {
+  const instance = add({ workMs: 90 * SECOND });
+  expect(await look(instance)).toEqual([]);
+  cloud.scaleIn(instance);
+  for (const waitMs of [20 * SECOND, 50 * SECOND]) {
+    await sleep(waitMs);
+    expect(await look(instance)).toEqual(['(still-waiting)']);
+  }
+  expect(await after(instance)).toEqual([]);
+});
+
+describe('names the cause, during and afterwards, of', () => {
+  story('a repeated event', async ({ cloud, leave, look, after }) => {
+    cloud.faults = { event: () => [0, 300] };
+    const instance = await leave({ workMs: 20 * SECOND }, 5 * SECOND);
+    expect(await look(instance)).toEqual(['(event-repeated)', '(still-waiting)']);
+    expect(await after(instance)).toEqual(['(event-repeated)']);
+  });
+
+  story('a lost event', async ({ cloud, leave, look, after }) => {
+    cloud.faults = losing(TERMINATE_EVENT);
+    const instance = await leave({}, 10 * SECOND);
+    expect(await look(instance)).toEqual(['event-lost']);
+    expect(await after(instance)).toEqual(['(event-lost)']);
+  });
+
+  story("a command's lost event", async ({ cloud, leave, look, after }) => {
+    cloud.faults = losing(COMMAND_EVENT);
+    const instance = await leave({}, 20 * SECOND);
+    expect(await look(instance)).toEqual(['command-event-lost']);
+    expect(await after(instance)).toEqual(['(command-event-lost)']);
+  });
+
+  story('an offline agent', async ({ leave, look, after }) => {
+    const instance = await leave({ agent: 'offline' }, 10 * SECOND);
+    expect(await look(instance)).toEqual(['agent-offline']);
+    expect(await after(instance)).toEqual(['agent-offline']);
+  });
+
+  story('a stuck agent', async ({ leave, look, after }) => {
+    const instance = await leave({ agent: 'stuck' }, 2 * MINUTE);
+    expect((await look(instance))[0]).toBe('command-stuck');
+    expect(await after(instance)).toEqual(['command-stuck']);
+  });
+
+  story('a crash that only the history knows', async ({ cloud, leave, findings, after }) => {
+    let crashes = 1;
+    cloud.faults = {
+      call: ({ action, instanceId }) =>
+        action === 'PutItem' && instanceId && crashes-- > 0 ? { kill: 'after' } : undefined,
+    };
+    const instance = await leave({ workMs: 20 * SECOND }, 5 * SECOND);
+    expect((await findings(instance))[0]).toMatchObject({
+      check: 'lambda-crashed',
+      evidence: [expect.stringMatching(/^Claim failed with Runtime.ExitError/)],
+    });
+    expect(await after(instance)).toEqual(['(lambda-crashed)']);
+  });
+
+  story("throttling that the SDK's retry hides", async ({ cloud, leave, findings, after }) => {
+    let throttles = 1;
+    cloud.faults = {
+      call: ({ action }) => (action === 'SendCommand' && throttles-- > 0 ? { error: 'throttle' } : undefined),
+    };
+    const instance = await leave({ workMs: 20 * SECOND }, 5 * SECOND);
+    expect((await findings(instance))[0].evidence).toEqual(['Throttled at least once: ssm:SendCommand']);
+    expect(await after(instance)).toEqual(['(throttled)']);
+  });
+
+  story('a denied completion', async ({ cloud, leave, findings, after }) => {
+    cloud.faults = { call: ({ action }) => (action === 'CompleteLifecycleAction' ? { error: 'denied' } : undefined) };
+    const instance = await leave({}, 10 * SECOND);
+    expect(await findings(instance)).toMatchObject([
+      {
+        cause: 'The coordinator is denied autoscaling:CompleteLifecycleAction.',
+        next: `asg-drain replay ${instance.id}`,
+      },
+      { check: 'execution-dead' },
+    ]);
+    cloud.faults = {};
+    expect(await after(instance)).toEqual(['(permission-denied)']);
+  });
+
+  story('an instance that vanishes', async ({ cloud, leave, look, after }) => {
+    const instance = await leave({ workMs: HOUR }, 10 * SECOND);
+    cloud.latencies.eventMs = 5 * SECOND;
+    cloud.ec2.kill(instance);
+    expect((await look(instance))[0]).toBe('instance-vanished');
+    expect(await after(instance)).toEqual(['instance-vanished']);
+  });
+
+  story('a blocked app', async ({ leave, look, after }) => {
+    const instance = await leave({ workMs: HOUR }, 5 * MINUTE);
+    expect(await look(instance)).toEqual(['app-blocked']);
+    expect((await after(instance))[0]).toBe('app-blocked');
+  });
+
+  story('a probe that gives no count', async ({ leave, look, after }) => {
+    const instance = await leave({ quirk: 'answers-nonsense' }, 70 * SECOND);
+    expect((await look(instance))[0]).toBe('probe-unknown');
+    expect(await after(instance)).toEqual(['step-failed']);
+  });
+});
+
+story('finds the target group and the service that a drain does not know', async ({ cloud, add, findings }) => {
+  const instance = add({ workMs: HOUR });
+  const stray = cloud.addTargetGroup({ name: 'stray' });
+  stray.register(instance);
+  cloud.cloudMap.register(cloud.cloudMap.addService('srv-stray'), instance);
+  cloud.scaleIn(instance);
+  await sleep(10 * SECOND);
+  expect((await findings(instance)).slice(0, 2)).toMatchObject([
+    { check: 'other-target-group', next: expect.stringContaining(stray.arn) },
+    { check: 'still-discoverable', next: expect.stringContaining('srv-stray') },
+  ]);
+});
+
+story(
+  "tells of another's hook, and of an action that someone else ended",
+  async ({ scaling, account, deployment, leave, look, after }) => {
+    const hook = { AutoScalingGroupName: 'api', LifecycleHookName: 'backup', LifecycleTransition: TERMINATING };
+    await scaling.send(new PutLifecycleHookCommand(hook));
+    expect(await look(await leave({}, 10 * SECOND))).toEqual(['other-hook']);
+    const cut = await leave({ workMs: 30 * SECOND }, 10 * SECOND);
+    await account.groups.complete({ group: 'api', hook: deployment.hook, instanceId: cut.id }, 'CONTINUE');
+    expect((await after(cut))[0]).toBe('action-ended');
+  },
+);
+
+story(
+  'explains a scale-in that is slow, paused or without a hook',
+  async ({ cloud, account, add, leave, look }) => {
+    expect(await look(await leave({}, 10 * SECOND))).toEqual(['(balancer-delay)']);
+    await account.capacity.suspendTermination('api');
+    expect(await look(add())).toEqual(['(scale-in-held-up)']);
+    expect(await look(add({ group: cloud.addGroup({ name: 'plain' }) }))).toEqual(['hook-missing']);
+  },
+  (cloud) => ({ targetGroups: [cloud.addTargetGroup({ name: 'front' })] }),
+);
+
+story(
+  'finds unhealthy replacements and a low healthy percentage in a refresh',
+  async ({ cloud, group, scaling, add, look }) => {
+    const [, second] = [add(), add()];
+    const Preferences = { MinHealthyPercentage: 50, InstanceWarmup: 600 };
+    await scaling.send(new StartInstanceRefreshCommand({ AutoScalingGroupName: 'api', Preferences }));
+    await sleep(MINUTE);
+    cloud.balancers[0].unhealthy.add(group.members.at(-1));
+    expect(await look(second)).toEqual(['replacements-unhealthy', '(refresh-lowers-capacity)']);
+  },
+  (cloud, fleet) =>
+    launching({ maxSize: 4, targetGroups: [cloud.addTargetGroup({ name: 'front', delaySeconds: 0 })] })(cloud, fleet),
+);
+
+story('explains duplicate jobs, late work and spent heartbeats', async ({ cloud, leave, look, evidence }) => {
+  const instance = await leave({ workMs: 100 * SECOND }, 70 * SECOND);
+  const { url } = cloud.sqs.addQueue('jobs', { VisibilityTimeout: '30' });
+  expect((await look(instance, [url]))[0]).toBe('visibility-too-short');
+
+  const sound = await evidence(instance);
+  const first = (change, more = {}) =>
+    findingsOf({ ...sound, ...more, record: { ...sound.record, ...change } })[0].check;
+  expect(first({ items: { completed: 1, cancelled: 0, unknown: 2 } })).toBe('work-left-behind');
+  expect(first({}, { queues: [{ url, visibilitySeconds: 900, deadLetters: { url, count: 3 } }] })).toBe('dead-letters');
+  expect(first({ samples: [...sound.record.samples, [sound.now, 4]] })).toBe('late-traffic');
+  expect(first({ lastHeartbeatAt: sound.now - 9 * MINUTE })).toBe('heartbeats-stopped');
+  expect(first({ heartbeats: 99, lastHeartbeatAt: sound.now - 2 * MINUTE })).toBe('heartbeats-stopped');
+});
+
+story('never gives the all-clear on evidence that it could not read', async ({ cloud, add, findings }) => {
+  cloud.faults = { call: ({ action }) => (action === 'DescribeLifecycleHooks' ? { error: 'denied' } : undefined) };
+  expect(await findings(add())).toMatchObject([
+    { check: 'unread', harmless: false, evidence: [expect.stringContaining('autoscaling:DescribeLifecycleHooks')] },
+  ]);
+});
