@@ -7,6 +7,9 @@ import type { Status } from './read';
 
 const { bold } = coloursFor(process.stdout);
 
+const BRIEF_LENGTH = 60;
+const brief = (text: string) => (text.length > BRIEF_LENGTH ? `${text.slice(0, BRIEF_LENGTH - 1)}…` : text);
+
 const section = (title: string, head: string[], rows: string[][]) =>
   rows.length > 0 ? [`${bold(title)}\n${columns([head, ...rows])}`] : [];
 
@@ -20,7 +23,7 @@ const underWay = (title: string, rows: Status['draining']) =>
       row.step,
       row.activeWorkText,
       roughly(row.leftMs),
-      row.problem ?? '-',
+      brief(row.problem ?? '-'),
     ]),
   );
 
@@ -30,7 +33,7 @@ const kept = (title: string, rows: Status['retained'], now: number) =>
     ['INSTANCE', 'GROUP', 'SINCE', 'OUTCOME', 'CAUSE'],
     rows.map(({ instanceId, group, startedAt, outcome = '', cause }) => [
       ...[instanceId, group, `${roughly(now - startedAt)} ago`, outcome],
-      cause ? `${cause.step}: ${cause.message}` : '-',
+      brief(cause ? `${cause.step}: ${cause.message}` : '-'),
     ]),
   );
 

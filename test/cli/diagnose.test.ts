@@ -10,14 +10,14 @@ import { Fleet } from '../../rehearsal/model/fleet';
 import { api, helpers, HOUR, launching, MINUTE, release, SECOND, tagged } from '../support/scenario';
 
 /** Plays a story in which `look` gives the checks that fire, with harmless ones in brackets. */
-function story(name, play, groupOptions = (_cloud, _fleet) => ({})) {
+function story(name, play, groupOptions = undefined) {
   test(name, async () => {
     const deployed = release({ api });
     const cloud = new LocalCloud({ functions });
     await withVirtualClock(async () => {
       try {
         const fleet = new Fleet(cloud);
-        const group = cloud.addGroup({ name: 'api', tags: { ...tagged }, ...groupOptions(cloud, fleet) });
+        const group = cloud.addGroup({ name: 'api', tags: { ...tagged }, ...groupOptions?.(cloud, fleet) });
         const scene = helpers(fleet, group, await fleet.deploy(deployed));
         const account = await connect({}, cloud.clientConfig());
         const evidence = (instance, queues = []) => gather(account, instance.id, queues);

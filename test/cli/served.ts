@@ -12,7 +12,7 @@ import { api, helpers, MINUTE, release, tagged } from '../support/scenario';
  * Timers of the virtual clock never fire again: what the story leaves under way stands still, and no sweep comes
  * unless a test calls `cloud.events.fireSchedules()`. What starts later runs on the real clock.
  */
-export async function served(options, story = async (_scene): Promise<any> => undefined) {
+export async function served(options, story = undefined) {
   const { workload = {}, workloads = { api: { ...api, ...workload } }, group = {}, agoMs = 10 * MINUTE } = options;
   const deployed = release(workloads);
   const cloud = new LocalCloud({ functions });
@@ -22,7 +22,7 @@ export async function served(options, story = async (_scene): Promise<any> => un
       const extra = typeof group === 'function' ? group(cloud, fleet) : group;
       const attached = cloud.addGroup({ name: 'api', tags: { ...tagged }, ...extra });
       const tools = helpers(fleet, attached, await fleet.deploy(deployed));
-      const told = await story(tools);
+      const told = await story?.(tools);
       // A call that is cut off by the change of clocks would never end.
       await sleep(1);
       return { ...tools, ...told };

@@ -51,12 +51,16 @@ export const settleTooLong: Check = (evidence) => {
 
 export const lateTraffic: Check = (evidence) => {
   const { record, openTargets, services } = evidence;
-  const rise = record && !record.plan.cluster ? lateWork(record) : 0;
+  if (record?.settleUntil === undefined || record.plan.cluster) return undefined;
+  // A worker rightly fetches jobs until it is told to stop.
+  const admissionEndedAt = record.steps.find(({ name }) => name === 'StopAdmission')?.endedAt ?? 0;
+  const closedAt = Math.max(record.settleUntil, admissionEndedAt);
+  const rise = lateWork({ ...record, settleUntil: closedAt });
   if (rise === 0 || openTargets.length + services.length > 0) return undefined;
   return {
     harmless: endedCleanly(evidence),
     cause: 'New work arrived after the known traffic paths had closed.',
-    evidence: [`Active work rose by at least ${rise} after ${clockTime(record!.settleUntil!)}`],
+    evidence: [`Active work rose by at least ${rise} after ${clockTime(closedAt)}`],
     advice:
       'Keep-alive connections, cached DNS answers and direct callers do that. Have the app send `Connection: close` while it drains, or raise settle.',
     next: onInstance(evidence, 'show'),

@@ -55,9 +55,11 @@ export function pathsOf(config: ClientConfig) {
 
     async services(instance: Ec2Instance): Promise<string[]> {
       const client = lazyClient(ServiceDiscoveryClient, 'servicediscovery', config)();
-      const { registration } = cloudMapApi(config);
+      const cloudMap = cloudMapApi(config);
       const all = await collect(paginateListServices({ client }, {}), (page) => page.Services);
-      return (await inBatches(all, async ({ Id = '' }) => ((await registration(Id, instance)) ? [Id] : []))).flat();
+      return (
+        await inBatches(all, async ({ Id = '' }) => ((await cloudMap.registration(Id, instance)) ? [Id] : []))
+      ).flat();
     },
 
     async queue(url: string) {
