@@ -116,7 +116,8 @@ export const FAULTS: Record<string, Fault> = {
       const mended = new Set<string | undefined>();
       cloud.on('execution', (execution) => {
         const instanceId = instanceIdIn(execution.input);
-        if (execution.status === 'RUNNING' && execution.redriveCount > 0) mended.add(instanceId);
+        const isReplay = execution.redriveCount > 0 || execution.arn.includes('-replay-');
+        if (execution.status === 'RUNNING' && isReplay) mended.add(instanceId);
         if (execution.error !== 'PermissionDenied' || !isFirst('failure', instanceId)) return;
         if (served && isFirst('visit')) {
           say('left denied for you to look at; a Redrive also mends the permission:', instanceId);

@@ -24,7 +24,7 @@ export async function run(options: ChangeOptions & { decrement?: boolean }, inst
     summary: `Drain and terminate ${instanceId}. The group ${group} ${decrement ? 'shrinks by one' : 'launches a replacement'}.`,
     data: { instanceId, group, decrement },
     async make() {
-      await account.capacity.terminate(instanceId, { shrink: decrement });
+      await account.capacity.terminate(group, instanceId, { shrink: decrement });
       return { message: `${instanceId} is leaving. To follow it: ${ourCommand(options, 'status', '--watch')}` };
     },
   });

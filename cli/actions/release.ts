@@ -32,7 +32,7 @@ export async function run(options: ChangeOptions, instanceId: string): Promise<b
       : `Send CONTINUE for ${instanceId}, which is held in ${group}. It shuts down, and work that remains is lost.`,
     data: { instanceId, group, was: retained ? 'retained' : 'held' },
     async make() {
-      await (retained ? account.capacity.terminate(instanceId, { shrink: false }) : letGo(account, instanceId));
+      await (retained ? account.capacity.terminate(group, instanceId, { shrink: false }) : letGo(account, instanceId));
       return { message: `${instanceId} is released. To follow it: ${ourCommand(options, 'show', instanceId)}` };
     },
   });

@@ -52,7 +52,7 @@ async function placesFor(
 async function join(context: Context, place: Place, instance: Ec2Instance, { plan }: DrainRecord) {
   switch (place.kind) {
     case 'targetGroup':
-      return context.targetGroups.join(place.id, instance, place.targets as []);
+      return context.targetGroups.join(place.id, instance, place.targets);
     case 'classic':
       return context.classic.join(place.id, instance);
     case 'cloudMap':
