@@ -23,6 +23,8 @@ export interface Progress {
   readonly cutShort?: string;
   /** The name of a task or pod that was seen to end by SIGKILL. */
   readonly killed?: string;
+  /** When the count was taken, if that was after a wait. */
+  readonly countedAt?: number;
 }
 
 /** A scheduler that places work on instances. Every call may be repeated. */

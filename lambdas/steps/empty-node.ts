@@ -86,11 +86,11 @@ export async function emptyNode(context: Context, drain: Drain): Promise<Cursor>
     leaveRunning,
   });
   const now = Date.now();
-  const { remaining, stopping, blocked } = progress;
+  const { remaining, stopping, blocked, countedAt = lookedAt } = progress;
   const killed = noteKill(drain, progress.killed);
   const cutShort =
     drain.record.cutShort ?? progress.cutShort ?? (lookedAt < settleUntil ? 'traffic could still arrive' : undefined);
-  const proved = remaining === 0 && lookedAt - (cluster.cordon ? drain.record.cordonedAt! : since) >= LATE_PLACEMENT_MS;
+  const proved = remaining === 0 && countedAt - (cluster.cordon ? drain.record.cordonedAt! : since) >= LATE_PLACEMENT_MS;
   const over = proved || (timeIsUp && remaining > 0 && stopping === 0) || now >= stopBy;
 
   const status: StepStatus = !over ? 'waiting' : (cutShort ?? !proved) ? 'expired' : killed ? 'failed' : 'ok';

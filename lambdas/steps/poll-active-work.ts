@@ -40,7 +40,7 @@ export async function pollActiveWork(context: Context, drain: Drain, { input }: 
 
   const waitedInVain = timedOut && !reading?.ended;
   const goesOn = progressed || waitedInVain || (!input.error && isCommandCurrent(drain.record, Date.now()));
-  return drain.onward(goesOn ? 0 : input.Payload.failures + 1);
+  return drain.onward(goesOn || drain.record.outcome ? 0 : input.Payload.failures + 1);
 }
 
 function merged(record: Drain['record'], { commandId, ended, report }: Reading): Change {

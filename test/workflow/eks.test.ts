@@ -32,6 +32,14 @@ test('the node is cordoned, its pods are evicted, its fixtures stay, and the las
   expect(calls.filter(({ service }) => service === 'ssm')).toEqual([]);
 });
 
+test('a pod that ends during the first watch releases its node without a pause', () =>
+  inEks({}, async ({ cluster, addNode, drain }) => {
+    const node = addNode();
+    cluster.addDeployment({ name: 'web', replicas: 1, run: work({ stopMs: 3300 }) });
+    const [pod] = cluster.on(node);
+    expect((await drain(node)).action.closedAt - pod.goneAt).toBeLessThanOrEqual(RELEASE_LAG_MS);
+  }));
+
 test('pods serve until the load balancer that sends to the node has settled', () =>
   inEks({}, async ({ cloud, cluster, addNode, drain }) => {
     const [node] = [addNode(), addNode()];

@@ -28,6 +28,7 @@ test('the replacement, launched while the old owner still works, gets the volume
     const [before, after] = volume.attachments;
     const [snapshot] = cloud.ebs.snapshots.values();
     expect(snapshot.startedAt).toBeGreaterThanOrEqual(instance.app.ended.at);
+    expect(snapshot.startedAt - instance.app.ended.at).toBeLessThan(250);
     expect([before.forcedAt, after.requestedAt >= before.detachedAt]).toEqual([undefined, true]);
     expect([[...volume.mountedBy], [...other.volume.mountedBy]]).toEqual([[next], [other.instance]]);
     expect(record).toMatchObject({ outcome: 'ready', volume: { id: volume.id, fence: 1, tags: { broker: '2' } } });

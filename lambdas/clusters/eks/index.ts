@@ -48,9 +48,11 @@ export function eksCluster(runtime: Runtime, name: string): Cluster {
       const dueAt = Date.now() < terms.workUntil ? terms.workUntil : terms.stopBy;
       if (!first.watch || (Date.now() >= terms.workUntil && first.progress.stopping === 0)) return first.progress;
       const killed = await first.watch(clamp(secondsUntil(dueAt, Date.now()), 1, WATCH_SECONDS));
+      const countedAt = Date.now();
       const { progress } = await look(api, node, terms);
       return {
         ...progress,
+        countedAt,
         cutShort: first.progress.cutShort ?? progress.cutShort,
         killed: killed ?? first.progress.killed ?? progress.killed,
       };
