@@ -9,11 +9,12 @@ const config: Config = {
   // A dynamic import names the compiled file.
   moduleNameMapper: { '^(\\.\\./aws/cloud-map|\\./e[ck]s/index)\\.js$': '$1' },
   setupFiles: ['<rootDir>/test/support/offline.ts'],
-  // Jest's sandbox makes each look-up of a global slow, and the virtual clock's tests are bound by those.
-  sandboxInjectedGlobals: ['Object', 'Array', 'String', 'Number', 'JSON', 'Math'],
-  testTimeout: 60_000,
-  // Most tests wait on child processes, so two workers help even on two cores.
-  maxWorkers: 2,
+  testRunner: '<rootDir>/test/support/runner.js',
+  testSequencer: '<rootDir>/test/support/sequencer.js',
+  // Only a test that hangs should get here, however busy the machine is.
+  testTimeout: 150_000,
+  // Game days mostly wait on child processes, so four workers help even on two cores.
+  maxWorkers: 4,
 };
 
 export default config;
