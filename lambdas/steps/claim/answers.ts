@@ -29,7 +29,9 @@ export function ignore({ logger }: Context, reason: string, signal?: Signal): Cl
 }
 
 export async function create(context: Context, opening: DrainRecord, previous?: DrainRecord): Promise<Cursor> {
-  const record = { ...opening, ...withThrottled(opening, context.throttled) };
+  // The instance tells one record's orders from the next by this time, and obeys only the latest.
+  const startedAt = Math.max(opening.startedAt, (previous?.startedAt ?? 0) + 1);
+  const record = { ...opening, startedAt, ...withThrottled(opening, context.throttled) };
   if (previous?.status === 'closed' && !previous.expiresAt)
     await context.records.replace(previous, filed(false, Date.now()));
   if (!(await context.records.create(record))) throw new Error('another execution claimed the instance first');
