@@ -1,13 +1,14 @@
 import '../support/offline';
 import { parseArgs } from 'node:util';
 import { burst } from './burst';
+import { commands } from './commands';
 import { cost } from './cost';
 import { loading } from './loading';
 import { overhead } from './overhead';
 import { scaling } from './scaling';
 import { single } from './single';
 
-const SUITES = { overhead, single, burst, cost, loading, scaling };
+const SUITES = { overhead, single, burst, cost, loading, scaling, commands };
 
 const figure = (value) => String(Number(value.toPrecision(3)));
 const list = (figures = {}) =>
