@@ -6,7 +6,12 @@ import { join } from 'node:path';
 
 const BINARY = join(__dirname, '../../dist/cli/main.js');
 const folders = [];
-afterAll(() => folders.forEach((folder) => rmSync(folder, { recursive: true, force: true })));
+const children = [];
+afterAll(() => {
+  // A test that timed out would leave its command running, and Jest's worker could not exit.
+  children.forEach((child) => child.kill('SIGKILL'));
+  folders.forEach((folder) => rmSync(folder, { recursive: true, force: true }));
+});
 
 export function folderWith(files = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'asg-drain-test-'));
@@ -22,6 +27,7 @@ export function start(args, { cwd = undefined, env = {} } = {}) {
     env: { ...process.env, ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
   });
+  children.push(child);
   const output = { stdout: '', stderr: '' };
   for (const stream of ['stdout', 'stderr']) {
     child[stream].setEncoding('utf8').on('data', (text) => {

@@ -38,22 +38,25 @@ test('among 500 target groups and under throttling, calls follow membership and 
 
 test('one bad instance does not fail its batch', () =>
   scenario({}, async ({ cloud, add, deployment }) => {
-    const instances = many(8, (_, index) => add({ agent: index === 5 ? 'offline' : 'online' }));
+    const instances = many(12, (_, index) => add({ agent: index === 9 ? 'offline' : 'online' }));
     instances.forEach((instance) => cloud.scaleIn(instance));
     await sleep(10 * SECOND);
     const troubled = (await deployment.records()).filter(
       ({ outcome, problems }) => outcome !== 'drained' || problems.length > 0,
     );
-    expect(troubled.map(({ instanceId }) => instanceId)).toEqual([instances[5].id]);
+    expect(troubled.map(({ instanceId }) => instanceId)).toEqual([instances[9].id]);
   }));
 
-test('the tasks of an invocation that dies with its batch are run again', () =>
-  scenario({}, async ({ cloud, add, deployment }) => {
-    const killed = new Set();
-    cloud.faults.call = ({ action, input }) =>
-      input.InstanceIds?.length > 1 && !killed.has(action) && killed.add(action) ? { kill: 'before' } : undefined;
-    many(6, () => cloud.scaleIn(add()));
-    await sleep(2 * MINUTE);
-    expect(killed.size).toBe(2);
-    expect((await deployment.records()).map(({ outcome }) => outcome)).toEqual(Array(6).fill('drained'));
-  }));
+test.each(['DescribeAutoScalingInstances', 'SendCommand'])(
+  'the tasks of an invocation that dies with its batch at %s are run again',
+  (fatal) =>
+    scenario({}, async ({ cloud, add, deployment }) => {
+      let batches = 0;
+      cloud.faults.call = ({ action, input }) =>
+        action === fatal && input.InstanceIds.length > 1 && ++batches === 1 ? { kill: 'before' } : undefined;
+      many(12, () => cloud.scaleIn(add()));
+      await sleep(2 * MINUTE);
+      expect(batches).toBeGreaterThan(0);
+      expect((await deployment.records()).map(({ outcome }) => outcome)).toEqual(Array(12).fill('drained'));
+    }),
+);

@@ -29,7 +29,7 @@ beforeAll(async () => {
     cloud.addClassic({ name: 'old', tags: tagged }).register(busy);
     cloud.faults.event = ({ detail }) => (detail.EC2InstanceId === unannounced.id ? [] : [0, 1000]);
     await sleep(50 * SECOND);
-    [add(), add(), add(), ...[1, 2, 3].map(() => add({ agent: 'offline' }))].forEach((one) => cloud.scaleIn(one));
+    for (const agent of [...Array(7).fill('online'), 'offline', 'offline']) cloud.scaleIn(add({ agent }));
     await sleep(5 * SECOND);
     [busy, add({ group: pooled }), add(), silent, add({ agent: 'offline' }), unannounced].forEach((one) =>
       cloud.scaleIn(one),
