@@ -25,8 +25,7 @@ export class ClusterAccess extends Construct {
     this[cluster.kind](cluster, arnOf(this, cluster.kind, `cluster/${cluster.name}`), steps);
   }
 
-  private ecs({ name }: ClusterPolicy, clusterArn: string, steps: BundledFunction) {
-    const parts = ['container-instance', 'service', 'task'].map((type) => arnOf(this, 'ecs', `${type}/${name}/*`));
+  private ecs(_: ClusterPolicy, clusterArn: string, steps: BundledFunction) {
     const actions = [
       'DescribeContainerInstances',
       'DescribeServices',
@@ -39,8 +38,9 @@ export class ClusterAccess extends Construct {
       { actions: ['ecs:ListContainerInstances'], on: [clusterArn] },
       {
         actions: actions.map((action) => `ecs:${action}`),
-        on: parts,
-        because: "The instances, services and tasks of the workload's cluster.",
+        on: ['*'],
+        when: { ArnEquals: { 'ecs:cluster': clusterArn } },
+        because: "An older ARN does not name its cluster; the condition limits this to the workload's.",
       },
       unscopable('autoscaling:DescribeLifecycleHooks'),
     ]);

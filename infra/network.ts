@@ -35,7 +35,6 @@ const INTERFACE_ACTIONS = [
   'ec2:CreateNetworkInterface',
   'ec2:DeleteNetworkInterface',
   'ec2:DescribeNetworkInterfaces',
-  'ec2:DescribeSubnets',
   'ec2:UnassignPrivateIpAddresses',
 ];
 
@@ -60,6 +59,8 @@ export function connect(steps: BundledFunction, props: NetworkProps) {
   // The default policy, since it must exist before the function does.
   const interfaces = { actions: INTERFACE_ACTIONS, resources: ['*'] };
   steps.role.addToPrincipalPolicy(new PolicyStatement(interfaces));
+  // Lambda needs this one too, but so does RegisterTargets.
+  steps.role.addToPrincipalPolicy(new PolicyStatement({ actions: ['ec2:DescribeSubnets'], resources: ['*'] }));
   // Only calls from the function's own code carry this key, so the actions are left to Lambda alone.
   const conditions = hasKeys('lambda:SourceFunctionArn');
   steps.role.addToPrincipalPolicy(new PolicyStatement({ ...interfaces, effect: Effect.DENY, conditions }));

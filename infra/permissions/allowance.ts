@@ -1,8 +1,9 @@
 import { Stack } from 'aws-cdk-lib';
-import { Policy, PolicyStatement, type Conditions, type IRole } from 'aws-cdk-lib/aws-iam';
+import { ManagedPolicy, Policy, PolicyStatement, type Conditions, type IRole } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
 import { WORKLOAD_TAG } from '../../lambdas/core/names';
 import { acknowledgeWildcard } from '../nag';
+import { assertFitsInline, assertFitsManaged } from './size';
 
 export interface Allowance {
   readonly actions: string[];
@@ -46,11 +47,23 @@ export const onTaggedGroups = (scope: Construct, ...actions: string[]) =>
 
 /** A policy of its own, as the role's default policy would make the function and the workflow depend on each other. */
 export function allow(scope: Construct, id: string, role: IRole, allowances: Allowance[]) {
+  const policy = new Policy(scope, id, { roles: [role], statements: allowances.map(statementOf) });
+  assertFitsInline(role, policy);
+  acknowledgeWildcards(policy, allowances);
+}
+
+/** A managed policy, which leaves the role's room for inline ones to its clusters. */
+export function allowApart(scope: Construct, id: string, role: IRole, allowances: Allowance[]) {
   if (allowances.length === 0) return;
-  const statements = allowances.map(
-    ({ actions, on, when }) => new PolicyStatement({ actions, resources: on, conditions: when }),
-  );
-  const policy = new Policy(scope, id, { roles: [role], statements });
+  const policy = new ManagedPolicy(scope, id, { roles: [role], statements: allowances.map(statementOf) });
+  assertFitsManaged(policy);
+  acknowledgeWildcards(policy, allowances);
+}
+
+const statementOf = ({ actions, on, when }: Allowance) =>
+  new PolicyStatement({ actions, resources: on, conditions: when });
+
+function acknowledgeWildcards(policy: Construct, allowances: Allowance[]) {
   for (const { on, because } of allowances) {
     if (because) for (const resource of on) acknowledgeWildcard(policy, resource, because);
   }

@@ -32,6 +32,12 @@ const cloudMap: Feature = (scope, workloads) => {
       because,
     },
     { actions: ['route53:CreateHealthCheck'], on: ['*'], because },
+    {
+      actions: ['route53:ChangeResourceRecordSets'],
+      on: [route53('hostedzone/*')],
+      when: { 'ForAnyValue:StringEquals': { 'aws:CalledVia': ['servicediscovery.amazonaws.com'] } },
+      because: "AWS's own policy for registrants has it; the condition limits this to Cloud Map.",
+    },
   ];
 };
 

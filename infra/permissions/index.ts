@@ -9,6 +9,7 @@ import type { BundledFunction } from '../function';
 import {
   HAS_WORKLOAD,
   allow,
+  allowApart,
   arnOf,
   hasKeys,
   onGroups,
@@ -66,6 +67,15 @@ export function grantSteps(steps: BundledFunction, { hook, table, stateMachine, 
       'states:SendTaskSuccess',
       'tag:GetResources',
     ),
+    // Elastic Load Balancing reads these with its caller's permissions.
+    unscopable(
+      'ec2:DescribeAccountAttributes',
+      'ec2:DescribeClassicLinkInstances',
+      'ec2:DescribeInternetGateways',
+      'ec2:DescribeSubnets',
+      'ec2:DescribeVpcClassicLink',
+      'ec2:DescribeVpcs',
+    ),
     onGroups(steps, ['autoscaling:CompleteLifecycleAction', 'autoscaling:RecordLifecycleActionHeartbeat']),
     onTaggedGroups(steps, 'autoscaling:PutLifecycleHook', 'autoscaling:TerminateInstanceInAutoScalingGroup'),
     balancing('targetgroup/*', 'DeregisterTargets', 'RegisterTargets'),
@@ -87,7 +97,7 @@ export function grantSteps(steps: BundledFunction, { hook, table, stateMachine, 
   ]);
   // One policy each: CloudFormation deletes a policy only after the deploy has waited for the drains that need it.
   for (const [name, allowancesFor] of Object.entries(FEATURES))
-    allow(steps, name, steps.role, allowancesFor(steps, workloads, table.tableArn));
+    allowApart(steps, name, steps.role, allowancesFor(steps, workloads, table.tableArn));
 }
 
 export function grantReconciler(reconciler: BundledFunction, { hook, table, stateMachine, workloads }: Parts) {
@@ -120,6 +130,11 @@ export function grantReconciler(reconciler: BundledFunction, { hook, table, stat
     // These two stay when the last `retain` goes, so that the groups' old policy can come back.
     onGroups(reconciler, ['autoscaling:UpdateAutoScalingGroup'], hasKeys(marked)),
     onGroups(reconciler, ['autoscaling:DeleteTags'], onlyTag(RESTORE_POLICY_TAG, marked)),
+    {
+      actions: ['ssm:DescribeDocument'],
+      on: [arnOf(reconciler, 'ssm', 'document/*')],
+      because: 'It tells that a document is gone, and such a one has no tag.',
+    },
     onOwnDocuments(reconciler, hook, 'ssm:DeleteDocument'),
     { actions: ['states:ListExecutions', 'states:StartExecution'], on: [stateMachine.stateMachineArn] },
     readOwnExecutions(reconciler, stateMachine),

@@ -12,12 +12,19 @@ import { DEFAULT_SETTLE_SECONDS } from '../core/settle';
 import type { Registration } from './balancer';
 import { collect, lazyClient, type ClientConfig } from './client';
 import { tolerate } from './errors';
-import type { Ec2Instance } from './instances';
+import { hasAddress, type Ec2Instance } from './instances';
 
 /** The registrant picks an entry's id, so the addresses count too. */
-function isEntryOf({ instanceId, addresses }: Ec2Instance, { Id, Attributes = {} }: InstanceSummary): boolean {
-  const { AWS_EC2_INSTANCE_ID: id, AWS_INSTANCE_IPV4: v4 = '', AWS_INSTANCE_IPV6: v6 = '' } = Attributes;
-  return Id === instanceId || id === instanceId || addresses.includes(v4) || addresses.includes(v6);
+function isEntryOf(instance: Ec2Instance, { Id, Attributes = {} }: InstanceSummary): boolean {
+  const { AWS_EC2_INSTANCE_ID: id, AWS_INSTANCE_IPV4: v4, AWS_INSTANCE_IPV6: v6 } = Attributes;
+  return [Id, id].includes(instance.instanceId) || hasAddress(instance, v4) || hasAddress(instance, v6);
+}
+
+/** Cloud Map adds the address to an entry that names its instance, and does not take the two together. */
+function asRegistered({ Attributes }: InstanceSummary) {
+  const attributes = { ...Attributes };
+  if (attributes.AWS_EC2_INSTANCE_ID) delete attributes.AWS_INSTANCE_IPV4;
+  return attributes;
 }
 
 export function cloudMapApi(config: ClientConfig) {
@@ -53,7 +60,7 @@ export function cloudMapApi(config: ClientConfig) {
         ...(port && { AWS_INSTANCE_PORT: String(port) }),
       };
       for (const entry of known ?? [{ Id: instance.instanceId, Attributes }]) {
-        const input = { ServiceId, InstanceId: entry.Id, Attributes: entry.Attributes };
+        const input = { ServiceId, InstanceId: entry.Id, Attributes: asRegistered(entry) };
         await finished((await client().send(new RegisterInstanceCommand(input))).OperationId);
       }
     },

@@ -24,7 +24,9 @@ export function hadNoEffect(error: unknown): boolean {
 /** One line for a record or a log, which names the call. */
 export function describeError(error: unknown): string {
   const { name, message, operation } = error as Error & { operation?: string };
-  return operation ? `${operation}: ${name}: ${message}` : message;
+  // EC2 ends a refusal with a long code that differs each time.
+  const text = message?.replace(/ Encoded authorization failure message: \S+/, '');
+  return operation ? `${operation}: ${name}: ${text}` : text;
 }
 
 /** For `.catch`: these errors mean that there is nothing to find or nothing left to do. */

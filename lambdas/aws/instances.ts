@@ -1,3 +1,4 @@
+import { SocketAddress, isIPv6 } from 'node:net';
 import {
   DescribeInstanceStatusCommand,
   DescribeInstancesCommand,
@@ -7,6 +8,7 @@ import {
 import { lazyClient, tagsOf, type ClientConfig } from './client';
 import { Combiner } from './combiner';
 import { tolerate } from './errors';
+import { groupsApi } from './groups';
 
 export interface Ec2Instance {
   readonly instanceId: string;
@@ -19,8 +21,16 @@ export interface Ec2Instance {
   readonly tags: ReadonlyMap<string, string>;
 }
 
+const canonical = (address: string) =>
+  isIPv6(address) ? new SocketAddress({ address, family: 'ipv6' }).address : address;
+
+/** One IPv6 address has many spellings. */
+export const hasAddress = ({ addresses }: Ec2Instance, address = '') =>
+  addresses.map(canonical).includes(canonical(address));
+
 export function instancesApi(config: ClientConfig, combiner = new Combiner()) {
   const client = lazyClient(EC2Client, 'ec2', config);
+  const groups = groupsApi(config, combiner);
   const statusOf = async (instanceId: string) =>
     (await client().send(new DescribeInstanceStatusCommand({ InstanceIds: [instanceId] }))).InstanceStatuses?.[0];
 
@@ -33,8 +43,12 @@ export function instancesApi(config: ClientConfig, combiner = new Combiner()) {
           client().send(new DescribeInstancesCommand({ InstanceIds: [...new Set(ids)] })),
         )
         .catch(tolerate('InvalidInstanceID.NotFound'));
-      // EC2 forgets an instance some time after its end.
-      if (!reply) return { instanceId, state: 'terminated', windows: false, addresses: [], tags: new Map() };
+      if (!reply) {
+        // EC2 forgets an instance some time after its end, but its reads also lag behind a launch.
+        const member = await groups.membership(instanceId);
+        if (member?.state.includes('Pending')) throw new Error(`EC2 does not show ${instanceId} yet`);
+        return { instanceId, state: 'terminated', windows: false, addresses: [], tags: new Map() };
+      }
       const instance = reply.Reservations?.flatMap(({ Instances = [] }) => Instances).find(
         ({ InstanceId }) => InstanceId === instanceId,
       );

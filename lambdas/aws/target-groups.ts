@@ -12,7 +12,7 @@ import type { Registration } from './balancer';
 import { lazyClient, tagsOf, type ClientConfig } from './client';
 import { Combiner } from './combiner';
 import { tolerate } from './errors';
-import type { Ec2Instance } from './instances';
+import { hasAddress, type Ec2Instance } from './instances';
 
 const deleted = tolerate('TargetGroupNotFoundException');
 
@@ -92,7 +92,7 @@ export function targetGroupsApi(config: ClientConfig, combiner = new Combiner())
       // Unfiltered, because only the list tells on which ports and addresses the instance is registered.
       const health = await healthOf(arn).catch(deleted);
       const candidates = (health?.TargetHealthDescriptions ?? []).filter(
-        ({ Target }) => Target?.Id === instance.instanceId || instance.addresses.includes(Target?.Id ?? ''),
+        ({ Target }) => Target?.Id === instance.instanceId || hasAddress(instance, Target?.Id),
       );
       if (!health || (candidates.length === 0 && !attached)) return undefined;
 

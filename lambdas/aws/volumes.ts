@@ -28,7 +28,7 @@ function volumeOf(described: Described): Volume {
   const { VolumeId = '', AvailabilityZone = '', State, VolumeType, Iops, Throughput } = described;
   const attachment = described.Attachments?.find((one) => one.State !== 'detached');
   // Other types report their IOPS too, but refuse to be created with them.
-  const provisioned = ['gp3', 'io1', 'io2'].includes(VolumeType ?? '');
+  const provisioned = VolumeType?.startsWith('gp3') ? { Iops, Throughput } : VolumeType?.startsWith('io') && { Iops };
   return {
     id: VolumeId,
     zone: AvailabilityZone,
@@ -36,7 +36,7 @@ function volumeOf(described: Described): Volume {
     tags: Object.fromEntries([...tagsOf(described.Tags)].filter(([key]) => !key.startsWith('aws:'))),
     attachment: attachment && { instanceId: attachment.InstanceId ?? '', state: attachment.State ?? '' },
     diesWithInstance: attachment?.DeleteOnTermination,
-    shape: { VolumeType, ...(provisioned && { Iops, Throughput }) },
+    shape: { VolumeType, ...provisioned },
   };
 }
 

@@ -91,6 +91,8 @@ export class CloudMap implements Service {
       Attributes: attributes = {},
     }: Api.RegisterInstanceRequest) => {
       const service = this.find(ServiceId);
+      if (attributes.AWS_EC2_INSTANCE_ID && attributes.AWS_INSTANCE_IPV4)
+        refuse('InvalidInput', 'AWS_INSTANCE_IPV4 cannot be specified with AWS_EC2_INSTANCE_ID');
       const instance = [...this.ec2.instances.values()].find(({ ips }) =>
         ips.includes(attributes.AWS_INSTANCE_IPV4 ?? ''),
       );

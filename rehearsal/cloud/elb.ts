@@ -1,6 +1,6 @@
 import type { Balancer, ListedTarget } from './balancer';
 import type { Ec2 } from './ec2';
-import { arn, refuse, type Service, taggedResource, type View } from './service';
+import { arn, ec2Reads, refuse, type Service, taggedResource, type View } from './service';
 
 interface Input {
   LoadBalancerName?: string;
@@ -33,9 +33,15 @@ export class Elb implements Service {
   constructor(private readonly ec2: Ec2) {}
 
   resources(action: string, { LoadBalancerName = '' }: Input) {
+    const reads = ec2Reads('Instances', 'ClassicLinkInstances');
+    if (action === 'DescribeInstanceHealth') return [{ resource: '*', context: {} }, ...reads];
     if (action.startsWith('Describe')) return undefined;
+    if (action.startsWith('Register')) reads.push(...ec2Reads('AccountAttributes', 'VpcClassicLink'));
     const resource = arn('elasticloadbalancing', `loadbalancer/${LoadBalancerName}`);
-    return [taggedResource(resource, 'elasticloadbalancing:ResourceTag', this.balancers.get(LoadBalancerName)?.tags)];
+    return [
+      taggedResource(resource, 'elasticloadbalancing:ResourceTag', this.balancers.get(LoadBalancerName)?.tags),
+      ...reads,
+    ];
   }
 
   readonly operations = {

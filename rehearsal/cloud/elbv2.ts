@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import type { Balancer, ListedTarget } from './balancer';
 import type { Ec2 } from './ec2';
 import { VPC_ID } from './instance';
-import { arn, notModelled, numberIn, page, refuse, type Service, taggedResource, type View } from './service';
+import { arn, ec2Reads, notModelled, numberIn, page, refuse, type Service, taggedResource, type View } from './service';
 
 interface Input {
   TargetGroupArn?: string;
@@ -54,7 +54,8 @@ export class ElbV2 implements Service {
   resources(action: string, { TargetGroupArn = '' }: Input) {
     if (action.startsWith('Describe')) return undefined;
     const tags = this.targetGroups.get(TargetGroupArn)?.tags;
-    return [taggedResource(TargetGroupArn, 'elasticloadbalancing:ResourceTag', tags)];
+    const reads = action === 'RegisterTargets' ? ec2Reads('Instances', 'InternetGateways', 'Subnets', 'Vpcs') : [];
+    return [taggedResource(TargetGroupArn, 'elasticloadbalancing:ResourceTag', tags), ...reads];
   }
 
   readonly operations = {

@@ -18,6 +18,10 @@ export interface Access {
 /** It names an action only when that is not the call's own. */
 export type Resource = Omit<Access, 'action'> & { readonly action?: string };
 
+/** What a service reads from EC2 with its caller's permissions. */
+export const ec2Reads = (...subjects: string[]): Resource[] =>
+  subjects.map((subject) => ({ action: `ec2:Describe${subject}`, resource: '*', context: {} }));
+
 export type ServiceName =
   | 'autoscaling'
   | 'ec2'

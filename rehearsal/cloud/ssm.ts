@@ -32,7 +32,7 @@ export class Ssm implements Service {
   }
 
   resources(action: string, input: { Name?: string; DocumentName?: string; InstanceIds?: string[] }) {
-    if (/^(List|Describe)/.test(action)) return undefined;
+    if (/^(List|DescribeInstance)/.test(action)) return undefined;
     const name = nameIn(input.DocumentName ?? input.Name);
     const instances = (input.InstanceIds ?? []).map((id) =>
       taggedResource(arn('ec2', `instance/${id}`), 'ssm:resourceTag', this.ec2.instances.get(id)?.tags),
@@ -114,6 +114,10 @@ export class Ssm implements Service {
       }));
       return { InstanceInformationList, NextToken: next };
     },
+
+    DescribeDocument: ({ Name }: Api.DescribeDocumentRequest) => ({
+      Document: { Name: this.document(Name).name, Status: 'Active' },
+    }),
 
     DeleteDocument: ({ Name }: Api.DeleteDocumentRequest) => void this.documents.delete(this.document(Name).name),
   };

@@ -36,9 +36,10 @@ export function kubernetesApi({ clientConfig, tls }: Pick<Runtime, 'clientConfig
 
   /** A presigned GetCallerIdentity, which the cluster passes on to STS. */
   async function token(): Promise<string> {
-    const { credentials, sha256, region: regionOf } = eks().config;
+    const { credentials, sha256, region: regionOf, endpointProvider } = eks().config;
     const region = await regionOf();
-    const hostname = `sts.${region}.amazonaws.com${region.startsWith('cn-') ? '.cn' : ''}`;
+    // The SDK knows each partition's domain.
+    const hostname = endpointProvider({ Region: region }).url.hostname.replace(/^eks\./, 'sts.');
     const query = { Action: 'GetCallerIdentity', Version: '2011-06-15' };
     const request = {
       method: 'GET',
