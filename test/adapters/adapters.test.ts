@@ -49,7 +49,7 @@ describe('groups', () => {
 
   test.each([
     [failure('ValidationError', `No active Lifecycle Action found with instance ID ${ID}`), 'refused'],
-    [failure('ValidationError', 'No active Lifecycle Action found with token x', 2), 'refused-on-retry'],
+    [failure('ValidationError', 'No active Lifecycle Action found with token x'), 'refused'],
     [failure('ValidationError', 'AutoScalingGroup name not found - api'), 'refused'],
   ])('%s is an answer', async (error, answer) => {
     mocks.autoScaling.rejects(error);
@@ -67,7 +67,9 @@ describe('groups', () => {
   test('an empty page is not the end of a list', async () => {
     mocks.autoScaling
       .resolvesOnce({ AutoScalingInstances: [], NextToken: 'more' })
-      .resolvesOnce({ AutoScalingInstances: [{ AutoScalingGroupName: 'api', LifecycleState: 'Terminating:Wait' }] });
+      .resolvesOnce({
+        AutoScalingInstances: [{ InstanceId: ID, AutoScalingGroupName: 'api', LifecycleState: 'Terminating:Wait' }],
+      });
     expect(await groups.membership(ID)).toMatchObject({ group: 'api', state: 'Terminating:Wait' });
   });
 
@@ -92,7 +94,9 @@ describe('instances', () => {
       PrivateIpAddresses: [{ PrivateIpAddress: '10.0.1.9' }],
       Ipv6Addresses: [{ Ipv6Address: '2001:db8::1' }],
     };
-    mocks.ec2.resolves({ Reservations: [{ Instances: [{ PrivateIpAddress: '10.0.0.5', NetworkInterfaces: [nic] }] }] });
+    mocks.ec2.resolves({
+      Reservations: [{ Instances: [{ InstanceId: ID, PrivateIpAddress: '10.0.0.5', NetworkInterfaces: [nic] }] }],
+    });
     expect((await instances.describe(ID)).addresses).toEqual(['10.0.0.5', '10.0.1.9', '2001:db8::1']);
   });
 
