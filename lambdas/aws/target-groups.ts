@@ -66,8 +66,9 @@ export function targetGroupsApi(config: ClientConfig, combiner = new Combiner())
     deregistration,
 
     /** Registers what is not registered yet. Returns what keeps the instance from getting traffic, if anything does. */
-    async join(arn: string, instance: Ec2Instance, known?: readonly TargetDescription[]): Promise<string | undefined> {
-      const targets = known ?? (await usualTargets(arn, instance).catch(deleted)) ?? [];
+    async join(arn: string, instance: Ec2Instance, known?: readonly object[]): Promise<string | undefined> {
+      const targets =
+        (known as TargetDescription[] | undefined) ?? (await usualTargets(arn, instance).catch(deleted)) ?? [];
       if (targets.length === 0) return undefined;
       const states = async () => {
         const health = await healthOf(arn);
