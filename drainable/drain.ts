@@ -2,6 +2,7 @@ import { setMaxListeners, type EventEmitter } from 'node:events';
 import { whenAborted, type Context } from './context';
 import { ControlServer } from './control';
 import { serve, type AppServer, type ServeOptions } from './http';
+import { runWithSignal } from './job-signal';
 import { MAX_SECONDS, numberIn, readOptions, type DrainOptions } from './options';
 import { Phases, within, type Close, type Phase } from './phases';
 import { Protection, type ProtectionOptions } from './protection';
@@ -74,14 +75,14 @@ export class Drain {
     this.context.phases.add(phase, name, close);
   }
 
-  /** Counts `run` as active work. When its signal aborts, it should save its progress and throw the signal's reason. */
+  /** Counts `run` as active work. When its signal aborts, it should save its progress and stop, and this rejects. */
   async job<Result>(run: (signal: AbortSignal) => Result | Promise<Result>): Promise<Result> {
     const { work } = this.context;
     // Work that was admitted may still leave a job behind, but a count of zero must stay zero.
     if (this.state !== 'SERVING' && (work.count() === 0 || work.signal.aborted)) throw new NotAdmitted();
     const end = work.begin('job');
     try {
-      return await run(work.signal);
+      return await runWithSignal(work.signal, run);
     } catch (error) {
       end(work.outcomeOfFailure(error));
       throw error;
@@ -115,7 +116,7 @@ export class Drain {
     closeGrpc(this.context, server);
   }
 
-  /** Polls an SQS queue until the drain begins. A message is deleted when `handle` returns, and not if it throws. */
+  /** Polls an SQS queue until the drain begins. A message is deleted unless `handle` throws or stops for its signal. */
   consume(options: ConsumeOptions, handle: MessageHandler): void {
     consume(this.context, options, handle);
   }

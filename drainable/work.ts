@@ -29,7 +29,7 @@ export class Work {
   private isTallying = false;
 
   /** Aborts when running jobs must save and stop. */
-  readonly signal = this.interruption.signal;
+  readonly signal: AbortSignal = this.interruption.signal;
 
   constructor() {
     setMaxListeners(0, this.signal);

@@ -2,6 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Message, SQSClient } from '@aws-sdk/client-sqs';
 import type { Context } from '../context';
+import { runWithSignal } from '../job-signal';
 import { numberIn } from '../options';
 import type { Outcome } from '../work';
 import { Lease } from './lease';
@@ -19,7 +20,7 @@ export interface ConsumeOptions {
   readonly waitSeconds?: number;
 }
 
-/** Returns only once the work is durable. When `signal` aborts, it saves its progress and throws the signal's reason. */
+/** Returns only once the work is durable. When `signal` aborts, it saves its progress, and returns or throws its reason. */
 export type MessageHandler = (message: Message, signal: AbortSignal) => unknown;
 
 const PAUSE_AFTER_FAILURE_MS = 1000;
@@ -77,7 +78,7 @@ class Consumer {
   private async process(lease: Lease): Promise<Outcome> {
     const { work } = this.context;
     try {
-      await this.handle(lease.message, work.signal);
+      await runWithSignal(work.signal, (signal) => this.handle(lease.message, signal));
     } catch (error) {
       const outcome = work.outcomeOfFailure(error);
       if (!work.signal.aborted || outcome === 'unknown') this.problem('handle', lease.message)(error);

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { drainable, NotAdmitted } from '../../drainable';
 import { readConfigFile } from '../../infra/config-file';
 import { ROOT, eventually, gate, inProcess, launch, send } from './support';
@@ -102,6 +103,30 @@ test.each([
   drain.job(run).catch(() => {});
   expect(await control.post('/checkpoint', 0)).toMatchObject({ code: 500, unknown: 1 });
   expect(await drain.stop()).toMatchObject({ clean: false, unknown: 1 });
+});
+
+test.each([
+  ['reads aborted', 'cancelled', (signal, told) => told.then(() => signal.aborted)],
+  ['swallows the reason', 'cancelled', (signal, told) => told.then(() => signal.throwIfAborted()).catch(() => {})],
+  ['listens', 'cancelled', (signal) => new Promise((resolve) => (signal.onabort = resolve))],
+  ['swallows an aborted wait', 'cancelled', (signal) => sleep(60_000, null, { signal }).catch(() => {})],
+  ['follows a derived signal', 'cancelled', (signal) => once(AbortSignal.any([signal]), 'abort')],
+  ['never looks', 'completed', (_, told) => told],
+  ['looked only before', 'completed', (signal, told) => signal.aborted || told],
+  ['has stopped listening', 'completed', (signal, told) => sleep(0, null, { signal }).then(() => told)],
+])('a job that %s, and returns after the abort, is %s', async (_, outcome, run) => {
+  const { drain } = await inProcess();
+  const told = gate();
+  const job = drain.job((signal) => run(signal, told.opened));
+  const ended = job.then(
+    () => 'completed',
+    ({ name }) => name === 'AbortError' && 'cancelled',
+  );
+  await sleep(1);
+  const saved = drain.checkpoint();
+  told.open();
+  expect([await ended, await saved]).toEqual([outcome, true]);
+  expect(await drain.stop()).toMatchObject({ clean: true, [outcome]: 1 });
 });
 
 test.each(['api', 'worker'])("the %s example's workloads call the default control port", (name) => {

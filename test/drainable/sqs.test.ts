@@ -117,6 +117,22 @@ test.concurrent('a checkpoint gives a job back at once, and the stop gives back 
   expect(queue.visible).toHaveLength(2);
 });
 
+test.concurrent('a handler that returns at its signal keeps its message, and one that finishes does not', async () => {
+  const checkpoint = gate();
+  const handle = async ({ Body }, signal) => {
+    await checkpoint.opened;
+    if (Body === 'looks' && signal.aborted) return;
+  };
+  const { drain, queue } = await consuming(handle, { concurrency: 2 });
+  ['looks', 'finishes'].forEach((body) => queue.send(body));
+  await eventually(() => queue.visible.length === 0 && drain.status.active === 2);
+  const saved = drain.checkpoint();
+  checkpoint.open();
+  expect(await saved).toBe(true);
+  expect(await drain.stop()).toMatchObject({ clean: true, completed: 1, cancelled: 1 });
+  expect([queue.messages.size, queue.visible]).toMatchObject([1, [{ body: 'looks' }]]);
+});
+
 test.concurrent('scale-in protection lasts from the first job to the last, and none starts without it', async () => {
   const { cloud } = newCloud();
   const instance = cloud.addInstance({ group: cloud.addGroup({ name: 'workers' }), machine: machine() });
