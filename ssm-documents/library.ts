@@ -31,12 +31,8 @@ export function renderLibrary(workload: Workload): string {
     ...stepParts('flush_logs', workload.flushLogs),
     ...probeParts('version', workload.version),
     ...agentParts(workload),
-    workload.mount
-      ? variables(
-          { mount_path: workload.mount.path, unmount_ms: toMs(workload.unmount?.timeoutSeconds) },
-          'library/volume',
-        )
-      : {},
+    variables({ mount_path: workload.mount?.path }),
+    workload.mount ? variables({ unmount_ms: toMs(workload.unmount?.timeoutSeconds) }, 'library/volume') : {},
   ];
   return assemble(workload, steps, parts, serviceParts, 'steps');
 }

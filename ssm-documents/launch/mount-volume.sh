@@ -8,7 +8,7 @@ step_mount_volume() {
     *) end_step failed "$mounted is mounted at $mount_path, where $volume_id belongs." ;;
   esac
   describe_volume || end_step failed 'volume.json could not be written.'
-  echo "$device" >>"$state_root/devices"
+  echo "$device" >"$state_root/devices"
   [ -n "$mounted" ] || mount_device
   end_step ok
 }

@@ -29,7 +29,12 @@ port_accepts() {
   allow_for_work 1000
   act_http OPTIONS / http '' ''
   case $curl_status in
-    0 | 1 | 8 | 18 | 23 | 28 | 52 | 55 | 56) return 0 ;;
+    0 | 1 | 8 | 18 | 23 | 28) return 0 ;;
+    52 | 55 | 56)
+      # Docker's proxy accepts before the app does, and then hangs up.
+      [ "$supervisor" = docker ] || return 0
+      problem="Port $port hangs up without an answer. If the app does so when it is ready, set launch.ready."
+      ;;
   esac
   return 1
 }

@@ -9,6 +9,8 @@ step_prepare() {
     echo "$unit_id" >"$state/unit$suffix"
   done
   use_service 1
+  # Stopping the app may unmount its volume.
+  [ -z "$mount_path" ] || note_mounted_device
   [ -z "$fluent_bit_ms" ] || note_earlier_drops
   if [ -n "$version_kind" ]; then
     allow_for_work "$version_ms"

@@ -2,8 +2,9 @@
 step_unmount() {
   begin_finishing "$unmount_ms"
   retry_until=$((now + limit_ms))
-  read_mount || end_step failed "$problem"
-  [ -z "$mounted" ] || echo "$mounted" >>"$state_root/devices"
+  note_mounted_device || end_step failed "$problem"
+  [ -s "$state_root/devices" ] ||
+    end_step failed "Nothing was mounted at $mount_path, so the volume may be in use elsewhere. Check volume.mount."
   # No step follows, so writing out may take the time that the others left.
   allow_for_finishing "$MAX_SLICE_MS"
   timeout "$limit" sync 9>&-
@@ -15,9 +16,15 @@ step_unmount() {
     sleep_until $((now + 500)) "$retry_until"
     [ "$now" -lt "$retry_until" ] || end_step failed "$mount_path is still mounted. $refusal"
   done
-  [ ! -e "$state_root/devices" ] || while read -r device; do
+  while read -r device; do
     ! is_mounted_anywhere "$device" || end_step failed "$device is still mounted somewhere other than $mount_path."
   done <"$state_root/devices"
-  rm -f "$state_root/volume.json" "$state_root/devices"
+  rm -f "$state_root/volume.json"
   end_step ok
+}
+
+# The file of devices is the proof that volume.mount is where the volume was. It lasts until the next launch or boot.
+note_mounted_device() {
+  read_mount || return 1
+  [ -z "$mounted" ] || echo "$mounted" >>"$state_root/devices"
 }

@@ -10,6 +10,7 @@ let leaving = false;
 const leaveIfDone = () => leaving && settings.active === '0' && process.exit(Number(settings.onTerm));
 
 function handle(request, response) {
+  if (settings.hangsUp && request.method === 'OPTIONS') return request.socket.destroy();
   const [path, query = ''] = request.url.split('?');
   const [, route, name] = path.split('/');
   switch (route) {

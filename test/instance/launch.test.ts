@@ -33,6 +33,15 @@ test.concurrent(
   ),
 );
 
+test.concurrent.each([
+  [{}, 'ok'],
+  [{ service: undefined, container: 'api' }, 'expired'],
+])('a port that hangs up makes %j %s', (keys, status) =>
+  onInstance({ workload: { launch: {}, ...keys }, app: { hangsUp: true } }, async ({ launch }) => {
+    expect((await launch({ workUntil: 0 })).status.WaitForReady).toBe(status);
+  })(),
+);
+
 test.concurrent(
   'is not ready while its port refuses connections',
   onInstance({ workload: { launch: {} }, unit: { enabled: false, command: 'sleep 60' } }, async ({ launch }) => {

@@ -49,6 +49,24 @@ test.concurrent(
   }),
 );
 
+test.concurrent(
+  'does not call a volume unmounted when nothing was at its path',
+  onInstance({ workload: STATEFUL }, async ({ drain, host }) => {
+    host.attachDisk(VOLUME.id, disk.directory);
+    expect(faultsOf(await drain())).toEqual([expect.stringMatching(/^Unmount failed: Nothing was .* volume.mount/)]);
+  }),
+);
+
+test.concurrent(
+  'accepts a volume that the stop of the app unmounted',
+  onInstance(
+    { disk, workload: { ...STATEFUL, afterStop: { run: 'umount "/var/lib/my data"' } } },
+    async ({ drain }) => {
+      expect((await drain()).status).toMatchObject({ AfterStop: 'ok', Unmount: 'ok' });
+    },
+  ),
+);
+
 test.concurrent.each([{ xen: false }, { xen: true }])('mounts its volume, then restarts an early app (%j)', (options) =>
   onInstance({ workload: STATEFUL }, async ({ launch, host, events }) => {
     host.attachDisk('vol-0123456789abcdef', disk.directory);
@@ -64,13 +82,14 @@ test.concurrent.each([{ xen: false }, { xen: true }])('mounts its volume, then r
 );
 
 test.concurrent(
-  'refuses a blank volume',
-  onInstance({ workload: STATEFUL, unit: { enabled: false } }, async ({ launch, host, events }) => {
+  'refuses a blank volume, and then lets it go',
+  onInstance({ workload: STATEFUL, unit: { enabled: false } }, async ({ launch, drain, host, events }) => {
     host.attachDisk(VOLUME.id, disk.directory, { blank: true });
     expect(faultsOf(await launch())).toEqual([
       expect.stringMatching(/^MountVolume failed: No file system .* never formats/),
     ]);
     expect(events).toEqual([]);
+    expect((await drain({ drain: 9 })).status.Unmount).toBe('ok');
   }),
 );
 
