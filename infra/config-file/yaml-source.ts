@@ -87,10 +87,11 @@ export class YamlSource {
   private refuseSyntax({ code, message, pos: [offset] }: YAMLError, text: string): never {
     if (code === 'MULTIPLE_DOCS')
       this.refuse(offset, 'holds more than one YAML document', 'Keep all workloads in one.');
-    const line = text.split('\n')[this.place(offset).line - 1];
-    const fix = line?.includes('\u00a0')
-      ? 'Replace the no-break spaces on this line with plain ones.'
-      : SYNTAX_FIXES[code];
+    // A no-break space after a colon makes the line after it the faulty one.
+    const lines = text.split('\n');
+    const { line } = this.place(offset);
+    const pasted = [line, line - 1].find((number) => lines[number - 1]?.includes('\u00a0'));
+    const fix = pasted ? `Replace the no-break spaces on line ${pasted} with plain ones.` : SYNTAX_FIXES[code];
     this.refuse(
       offset,
       `is not valid YAML: ${message}`,

@@ -21,6 +21,9 @@ test.each([
     { preset: 'batch', checkpoint: { timeout: '5m' } },
     { checkpoint: { timeoutSeconds: 300, action: { path: '/checkpoint' } } },
   ],
+  [{ safeToStop: { run: 'in-sync' } }, { maxConcurrent: 1 }],
+  [{ safeToStop: { run: 'in-sync' }, maxConcurrent: 2 }, { maxConcurrent: 2 }],
+  [{ ...NONE, services: [{ service: 'a', port: 1, safeToStop: { get: '/' } }] }, { maxConcurrent: 1 }],
   [{ preset: 'spring-boot' }, { stop: { timeoutSeconds: 45 } }],
   [{ drainable: 9000 }, { port: 8080, activeWork: { field: 'active', action: { path: '/status', port: 9000 } } }],
 ])('fills in %j', (keys, expected) => expect(parseOne(keys)).toMatchObject(expected));

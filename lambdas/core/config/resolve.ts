@@ -85,7 +85,10 @@ export function resolveWorkload(
     budget,
     onInstance: drainsOnInstance(settings),
     cluster: kind && resolveCluster(kind, settings, timeoutAt(['stop'])),
-    maxConcurrent: settings.maxConcurrent,
+    // Two instances that ask at the same moment could both find it safe to stop.
+    maxConcurrent:
+      settings.maxConcurrent ??
+      ((settings.services ?? [settings]).some(({ safeToStop }) => safeToStop) ? 1 : undefined),
     defaultResult: settings.defaultResult ?? (holdsState ? 'retain' : 'continue'),
     ...resolveLaunch(settings, first?.port),
     ...(volume && {
