@@ -52,7 +52,11 @@ register(
   ])
   .option('--report <file>', 'write the timelines and charts to one HTML page')
   .option('--serve', 'serve the local cloud to the aws CLI, and stay up after the result')
-  .option('--app <command>', 'drain your own app; each copy gets PORT and INSTANCE_ID')
+  .option(
+    '--app <command>',
+    'drain your own app; each copy gets PORT and INSTANCE_ID; one for each service',
+    (command, commands: string[] = []) => [...commands, command],
+  )
   .option('-c, --config <file>', 'with --app: the configuration file (default: asg-drain.yaml)')
   .option('--workload <name>', "with --app: the app's workload")
   .option('--path <path>', 'with --app: what the traffic asks for (default: /)')

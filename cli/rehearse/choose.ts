@@ -13,7 +13,7 @@ import { printable } from '../output';
 export interface Choice {
   readonly config?: string;
   readonly workload?: string;
-  readonly app?: string;
+  readonly app?: readonly string[];
   readonly path?: string;
   readonly trigger?: string;
   readonly yes?: boolean;
@@ -70,7 +70,7 @@ export async function chooseGameDay(asked: string | undefined, choice: Choice): 
     const instead = how ? ` For your own app, use ${how}.` : '';
     throw new InvalidArgumentError(`${name} brings its own apps. Leave out either it or --app.${instead}`);
   }
-  if (!app.trim())
+  if (app.some((command) => !command.trim()))
     throw new InvalidArgumentError("--app needs the command that starts your app, such as 'node server.js'.");
   if (!path.startsWith('/')) throw new InvalidArgumentError(`--path must start with a slash, as in /${path}.`);
 
@@ -83,7 +83,7 @@ export async function chooseGameDay(asked: string | undefined, choice: Choice): 
   const gameDay = ownApp({
     workload,
     props: input.workloads[workload.name]!,
-    command: app,
+    commands: app,
     path: path.replace(/[^!-~]/gu, encodeURIComponent),
     trigger,
   });

@@ -1,11 +1,10 @@
 import type { WorkloadProps } from '../../lambdas/core/config';
-import { PRESETS } from '../../lambdas/core/config/presets';
 import type { Workload } from '../../lambdas/core/workload';
 import { sleep } from '../clock';
 import type { LaunchTemplate, Stage } from '../stage/stage';
 import { clusterFleet, SCHEDULERS } from './cluster-fleet';
-import { CONTROL_PORT } from './examples';
 import { CannotRehearse, type GameDay } from './game-day';
+import { ownServices, untilAllListen } from './own-services';
 import { TRIGGERS, takeAway, type Trigger } from './triggers';
 import { SHORT_SETTLE, webFleet } from './web-fleet';
 
@@ -13,7 +12,8 @@ export interface OwnApp {
   readonly workload: Workload;
   /** The workload as the user wrote it. */
   readonly props: WorkloadProps;
-  readonly command: string;
+  /** One for each service, in the workload's order. */
+  readonly commands: readonly string[];
   readonly path: string;
   readonly trigger: Trigger;
 }
@@ -62,17 +62,15 @@ function refuseWhatCannotRun({ workload, trigger }: OwnApp) {
 /** One of several copies of the user's own app leaves, under the user's own workload. */
 export function ownApp(app: OwnApp): GameDay {
   refuseWhatCannotRun(app);
-  const { workload, props, command, path } = app;
+  const { workload, props, commands, path } = app;
   const trigger = app.trigger === TRIGGERS.rebalance && workload.rebalance === 'ignore' ? BY_THE_GROUP : app.trigger;
-  const { name, service = name, settleSeconds, cluster } = workload;
-  const port = cluster ? CONTAINER_PORT : workload.port;
-  const { pullsWork } = PRESETS[workload.preset];
-  const drainable = (props.services?.[0] ?? props).drainable ?? (pullsWork && port);
-  const controlPort = drainable === true ? CONTROL_PORT : drainable || undefined;
-  const takesRequests = port !== undefined && !pullsWork;
-  const otherPorts = [...new Set(cluster ? [] : portsIn(workload))].filter(
-    (named) => named !== port && named !== controlPort,
-  );
+  const { name, settleSeconds, cluster } = workload;
+  const { front, units, laterPorts } = ownServices(workload, props, commands);
+  const { controlPort } = front;
+  const port = cluster ? CONTAINER_PORT : front.port;
+  const takesRequests = Boolean(cluster) || front.takesRequests;
+  const otherPorts = [...new Set(cluster ? [] : [...portsIn(workload), ...laterPorts])];
+  const unownedPorts = otherPorts.filter((named) => ![port, controlPort, ...laterPorts].includes(named));
   const needsSetUp = workload.launch.always;
   // Every other trigger brings a replacement, which goes through the launch hook.
   const scalesOutFirst = needsSetUp && trigger === TRIGGERS['scale-in'];
@@ -81,10 +79,14 @@ export function ownApp(app: OwnApp): GameDay {
     `${cluster ? 'The instance with two' : 'One of three'} copies of the app ${trigger.story}${takesRequests ? `, under requests for ${path}` : ''}.`,
     scalesOutFirst && 'Before that, a fourth goes through the launch hook.',
     settleSeconds === undefined && !cluster && `Late traffic settles in ${SHORT_SETTLE} here.`,
-    ...otherPorts.map((named) => `In place of ${named}, each copy must listen on the port in PORT_${named}.`),
+    ...unownedPorts.map((named) => `In place of ${named}, each copy must listen on the port in PORT_${named}.`),
   ];
-  const fleetOf = (stage: Stage, template: LaunchTemplate) =>
-    cluster ? clusterFleet(stage, name, template, { cluster, trigger }) : webFleet(stage, name, template, { trigger });
+  async function fleetOf(stage: Stage, template: LaunchTemplate) {
+    if (cluster) return clusterFleet(stage, name, template, { cluster, trigger });
+    const fleet = await webFleet(stage, name, template, { trigger });
+    await untilAllListen(fleet.first, laterPorts);
+    return fleet;
+  }
   // Nobody maps the role by hand in the local cluster.
   const rehearsed = cluster
     ? { ...props, accessEntry: undefined }
@@ -94,7 +96,7 @@ export function ownApp(app: OwnApp): GameDay {
     workloads: { [name]: rehearsed },
 
     async play(stage) {
-      const template = { port, controlPort, otherPorts, needsSetUp, units: [{ name: service, command }] };
+      const template = { port, controlPort, otherPorts, needsSetUp, units };
       const { group, leaver, destinations } = await fleetOf(stage, template).catch((error: Error) => {
         throw new CannotRehearse(error.message);
       });
