@@ -32,13 +32,14 @@ const CALL_MS = 5000;
 
 export function kubernetesApi({ clientConfig, tls }: Pick<Runtime, 'clientConfig' | 'tls'>, name: string) {
   const eks = lazyClient(EKSClient, 'eks', clientConfig);
+  // The SDK knows each partition's domain. A client that was given an endpoint of its own may not tell.
+  const { endpointProvider } = new EKSClient({}).config;
   let server: { endpoint: string; ca: string } | undefined;
 
   /** A presigned GetCallerIdentity, which the cluster passes on to STS. */
   async function token(): Promise<string> {
-    const { credentials, sha256, region: regionOf, endpointProvider } = eks().config;
+    const { credentials, sha256, region: regionOf } = eks().config;
     const region = await regionOf();
-    // The SDK knows each partition's domain.
     const hostname = endpointProvider({ Region: region }).url.hostname.replace(/^eks\./, 'sts.');
     const query = { Action: 'GetCallerIdentity', Version: '2011-06-15' };
     const request = {
