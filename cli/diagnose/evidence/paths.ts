@@ -9,7 +9,7 @@ import { GetQueueAttributesCommand, GetQueueUrlCommand, SQSClient, type QueueAtt
 import { collect, lazyClient, type ClientConfig } from '../../../lambdas/aws/client';
 import { cloudMapApi } from '../../../lambdas/aws/cloud-map';
 import { tolerate } from '../../../lambdas/aws/errors';
-import type { Ec2Instance } from '../../../lambdas/aws/instances';
+import { hasAddress, type Ec2Instance } from '../../../lambdas/aws/instances';
 import { inBatches } from '../../account/batches';
 
 export function pathsOf(config: ClientConfig) {
@@ -43,13 +43,13 @@ export function pathsOf(config: ClientConfig) {
     targetsIn,
 
     /** A drain looks only where it is told to. This looks at every target group of the VPC. */
-    async openTargets({ instanceId, addresses, vpcId }: Ec2Instance) {
+    async openTargets(instance: Ec2Instance) {
       const all = await collect(paginateDescribeTargetGroups({ client: balancing() }, {}), (page) => page.TargetGroups);
       const targets = await targetsIn(
-        all.flatMap(({ VpcId, TargetGroupArn = '' }) => (VpcId === vpcId ? TargetGroupArn : [])),
+        all.flatMap(({ VpcId, TargetGroupArn = '' }) => (VpcId === instance.vpcId ? TargetGroupArn : [])),
       );
       return targets.filter(
-        ({ id, state }) => [instanceId, ...addresses].includes(id) && !/draining|unused/.test(state),
+        ({ id, state }) => (id === instance.instanceId || hasAddress(instance, id)) && !/draining|unused/.test(state),
       );
     },
 
