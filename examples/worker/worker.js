@@ -37,7 +37,6 @@ async function handle(message, signal) {
     if (signal.aborted) {
       record.checkpoint({ step });
       note('checkpointed', key, step);
-      // Throwing gives the message back. Returning would delete it.
       throw signal.reason;
     }
     await sleep(STEP_MS);
