@@ -16,6 +16,8 @@ const KILLED = ' was killed';
 const JOIN_MS = 20_000;
 /** Work that was placed just before the node was closed may not be listed at once. */
 const LATE_PLACEMENT_MS = 2000;
+/** Nodes that leave together are cordoned up to this much later than the first, since a crowd's steps are gathered. */
+const CORDON_SPREAD_MS = 3000;
 const LONGEST_LOOK_MS = 30_000;
 const BLOCKED_MS = 60_000;
 /** After this long, watching all the time would fill the execution's history. */
@@ -74,8 +76,10 @@ export async function emptyNode(context: Context, drain: Drain): Promise<Cursor>
       return drain.conclude(skipped(STEP, `the instance never joined ${plan.cluster!.name}`));
     return drain.waitFor(`the instance has not joined ${plan.cluster!.name}`, lookedAt);
   }
-  if (lookedAt < settleUntil && !timeIsUp)
-    return drain.sleep('WaitForNode', secondsUntil(Math.min(settleUntil, workUntil(drain.record)), lookedAt), lookedAt);
+  const waitsForPeers = cluster.cordon && plan.maxConcurrent && drain.record.reason !== 'spot';
+  const emptyFrom = Math.max(settleUntil, waitsForPeers ? drain.record.startedAt + CORDON_SPREAD_MS : 0);
+  if (lookedAt < emptyFrom && !timeIsUp)
+    return drain.sleep('WaitForNode', secondsUntil(Math.min(emptyFrom, workUntil(drain.record)), lookedAt), lookedAt);
 
   // No hook holds an instance that Spot takes back.
   const leaveRunning = mode === 'keep' || (!!drain.record.sharesHook && drain.record.reason !== 'spot');
@@ -90,7 +94,8 @@ export async function emptyNode(context: Context, drain: Drain): Promise<Cursor>
   const killed = noteKill(drain, progress.killed);
   const cutShort =
     drain.record.cutShort ?? progress.cutShort ?? (lookedAt < settleUntil ? 'traffic could still arrive' : undefined);
-  const proved = remaining === 0 && countedAt - (cluster.cordon ? drain.record.cordonedAt! : since) >= LATE_PLACEMENT_MS;
+  const proved =
+    remaining === 0 && countedAt - (cluster.cordon ? drain.record.cordonedAt! : since) >= LATE_PLACEMENT_MS;
   const over = proved || (timeIsUp && remaining > 0 && stopping === 0) || now >= stopBy;
 
   const status: StepStatus = !over ? 'waiting' : (cutShort ?? !proved) ? 'expired' : killed ? 'failed' : 'ok';

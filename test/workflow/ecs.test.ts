@@ -141,7 +141,7 @@ test('lost task events only delay the release', () =>
     cloud.faults.event = ({ source }) => (source === 'aws.ecs' ? [] : undefined);
     const node = addNode();
     cluster.runTask(node, work({ lifeMs: 20 * SECOND }));
-    expect(await drain(node)).toMatchObject({ tookMs: 30 * SECOND, record: { outcome: 'drained' } });
+    expect(await drain(node)).toMatchObject({ tookMs: 60 * SECOND, record: { outcome: 'drained' } });
   }));
 
 test.each([false, true])('Spot stops a task in time, with managed draining %s', (managedDraining) =>

@@ -18,8 +18,9 @@ test('20 nodes with a limit of 3 are cordoned at once, heartbeated, and emptied 
       addNode({}, { slots: 20 });
       await sleep(5 * SECOND);
       nodes.forEach((node) => cloud.scaleIn(node));
-      await sleep(SECOND);
-      expect(nodes.filter((node) => !cluster.hosts.get(node).isCordoned)).toEqual([]);
+      // A crowd gathers for up to a second before each of the two steps that lead there.
+      await sleep(3 * SECOND);
+      expect(nodes.filter((node) => !cluster.hosts.get(node).isCordoned).map(({ id }) => id)).toEqual([]);
 
       const drains = [];
       for (const node of nodes) drains.push(await decided(node));
@@ -28,9 +29,9 @@ test('20 nodes with a limit of 3 are cordoned at once, heartbeated, and emptied 
         expect(record.deadlineAt - turnOf(record).from).toBe(40 * SECOND);
       }
       expect(mostAtOnce(pods.map(({ stop, endedAt }) => ({ from: stop.at, to: endedAt })))).toBe(3);
-      expect(cluster.history).toHaveLength(40);
+      expect(cluster.history.length).toBe(40);
       const last = drains.sort((a, b) => a.tookMs - b.tookMs).at(-1);
-      expect(last.tookMs).toBeLessThanOrEqual(7 * (11 * SECOND + RELEASE_LAG_MS));
+      expect(last.tookMs).toBeLessThanOrEqual(3 * SECOND + 7 * (11 * SECOND + RELEASE_LAG_MS));
       expect(last.action.heartbeats.length).toBeGreaterThanOrEqual(2);
     },
   ));
