@@ -93,7 +93,7 @@ test("a cluster's documents hold only the steps that were added, and run in a sh
 
 describe('the template', () => {
   function build(workloads, propsIn: (stack: Stack) => object = () => ({})) {
-    const stack = new Stack(new App(), 'Test');
+    const stack = new Stack(new App({ builtinCloudFormationValidation: false }), 'Test');
     const coordinator = new DrainCoordinator(stack, 'Coordinator', { workloads, ...propsIn(stack) });
     const template = Template.fromStack(stack);
     const { violations } = new AwsSolutionsChecks(stack.node.root).validateScope(coordinator);

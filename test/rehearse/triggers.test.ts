@@ -4,7 +4,7 @@ import { run } from '../support/cli';
 import { ownApp, project } from './project';
 
 const withOwnApp = (more, trigger = undefined) => ({
-  app: 'node app.js',
+  app: ['node app.js'],
   config: join(project({ deadline: '10m', more }), 'asg-drain.yaml'),
   trigger,
 });
@@ -26,7 +26,7 @@ test.each([
   [undefined, { trigger: 'meteor' }, /no trigger "meteor".*spot.*unhealthy/],
   ['warm-pool', { trigger: 'spot' }, /only with the trigger scale-in.*queue-worker/],
   ['stateful', { trigger: 'scale-in' }, /only with the trigger refresh/],
-  ['spot', { app: 'node app.js' }, /--trigger spot/],
+  ['spot', { app: ['node app.js'] }, /--trigger spot/],
   [undefined, withOwnApp('    volume: { mount: /data }\n'), /has a volume.*rehearse stateful/],
   [undefined, withOwnApp('    maintenance: ignore\n', 'maintenance'), /maintenance: replace/],
 ])('refusal %# gives the remedy', (gameDay, choice, message) =>

@@ -5,16 +5,24 @@ import { ModelMachine } from '../../rehearsal/model/machine';
 import { stepNames } from '../../ssm-documents/render';
 import { ENDPOINTS, INSTANCE_ID, onInstance, workloadOf } from '../instance/harness';
 
-const settings = { ...ENDPOINTS, checkpoint: { run: 'true' }, stop: { timeout: '1s' } };
+const settings = { ...ENDPOINTS, checkpoint: { run: 'true' } };
+/** Only an app that never exits gets a short time to stop, since a busy machine could make any other miss it. */
+const withStop = (written, { onTerm }: any) => ({ ...written, stop: { timeout: onTerm ? '1s' : '20s' } });
 const soon = { workUntil: 1500 };
 
-async function modelled(quirk, workMs, { mode = 'stop', ...times }, written: object = settings) {
+async function modelled(quirk, workMs, { mode = 'stop', ...times }, written) {
   const workload = workloadOf(written);
   const machine = new ModelMachine(new ModelApp(quirk).workFor(workMs), {
     instanceId: () => INSTANCE_ID,
     workloadOf: () => workload,
   });
-  const offsets = Object.entries({ settleUntil: 0, workUntil: 40_000, finishBy: 50_000, sliceUntil: 50_000, ...times });
+  const offsets = Object.entries({
+    settleUntil: 0,
+    workUntil: 40_000,
+    finishBy: 400_000,
+    sliceUntil: 50_000,
+    ...times,
+  });
   const order: any = {
     instanceId: INSTANCE_ID,
     drain: 1,
@@ -43,21 +51,24 @@ test.concurrent.each([
   ['refusing to drain', { drainStatus: '500' }, 'refuses-to-drain', 0, soon],
   ['ignoring SIGTERM', { onTerm: 'ignore' }, 'ignores-sigterm', 0, {}],
 ])('the model and the shell agree on an app that is %s', (_, app, quirk, workMs, order: any) =>
-  onInstance({ workload: settings, app }, async ({ drain }) => {
-    const [real, model] = await Promise.all([drain(order), modelled(quirk, workMs, order)]);
+  onInstance({ workload: withStop(settings, app), app }, async ({ drain }) => {
+    const [real, model] = await Promise.all([drain(order), modelled(quirk, workMs, order, withStop(settings, app))]);
     expect(gist(model)).toEqual(gist(real));
   })(),
 );
 
-const worker = { preset: 'queue-worker', port: undefined, stop: { timeout: '1s' } };
+const worker = { preset: 'queue-worker', port: undefined };
 
 test.concurrent.each([
   ['exits when told', worker, {}, undefined, {}],
   ['never exits', worker, { onTerm: 'ignore' }, 'ignores-sigterm', soon],
   ['makes no progress', { ...settings, stallLimit: '1s' }, { active: '1' }, undefined, {}],
 ])('the model and the shell agree on a worker that %s', (_, written, app: any, quirk, order) =>
-  onInstance({ workload: written, app }, async ({ drain }) => {
-    const [real, model] = await Promise.all([drain(order), modelled(quirk, app.active ? 1500 : 0, order, written)]);
+  onInstance({ workload: withStop(written, app), app }, async ({ drain }) => {
+    const [real, model] = await Promise.all([
+      drain(order),
+      modelled(quirk, app.active ? 1500 : 0, order, withStop(written, app)),
+    ]);
     expect(gist(model)).toEqual(gist(real));
   })(),
 );

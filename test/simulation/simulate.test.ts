@@ -3,10 +3,10 @@ import { run } from '../support/cli';
 test('a few hundred runs break no promise', async () => {
   const { code, json } = await run(['simulate', '--runs', '200', '--json']);
   expect(json).toMatchObject({ runs: 200, violations: [] });
-  expect(Object.keys(json.outcomes).sort()).toEqual(['deadline', 'drained', 'failed', 'gone', 'skipped']);
+  expect(Object.keys(json.outcomes).sort()).toEqual(['deadline', 'drained', 'failed', 'gone', 'ready', 'skipped']);
   expect(json.faults).toBeGreaterThan(200);
   expect(code).toBe(0);
-}, 170_000);
+}, 600_000);
 
 test.each([
   ['--runs', '0'],

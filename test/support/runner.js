@@ -6,7 +6,7 @@ const { createScriptTransformer } = require('@jest/transform');
 const { default: circus } = require('jest-circus/runner');
 
 /** A file here must leave globals, prototypes and the environment as it found them. */
-const SHARING = ['cli', 'cloud', 'config', 'infra', 'instance', 'rehearse', 'simulation', 'workflow'];
+const SHARING = ['aws', 'cli', 'cloud', 'config', 'infra', 'instance', 'rehearse', 'simulation', 'workflow'];
 const TESTS = join(__dirname, '..');
 /** These remember templates and verdicts. Other helpers are loaded again, since they may register hooks. */
 const KEPT = ['scenario.ts', 'iam.ts'].map((name) => join(__dirname, name));
@@ -54,6 +54,8 @@ module.exports = async (globalConfig, config, environment, runtime, testPath, re
     if (path.startsWith(TESTS + sep) && !KEPT.includes(path)) delete require.cache[path];
   config.setupFiles.forEach((path) => require(path));
   delete globalThis[Symbol.for('EVENT_HANDLERS')];
+  // Libraries on the hot path make errors that they never throw, and Jest asks for a hundred frames of each.
+  Error.stackTraceLimit = 10;
   globalThis.jest = environment.moduleMocker;
   return circus(globalConfig, config, { global: globalThis }, workerAsRuntime, testPath, report);
 };

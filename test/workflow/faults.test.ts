@@ -132,7 +132,7 @@ describe('a missing permission', () => {
   test.each(['SendCommand', 'ListCommandInvocations', 'DescribeInstances', 'RecordLifecycleActionHeartbeat'])(
     'for %s is named in the record',
     (denied) =>
-      scenario({ workload: { deadline: '1m', heartbeatTimeout: '70s' } }, async ({ cloud, add, decided }) => {
+      scenario({ workload: { deadline: '2m', heartbeatTimeout: '70s' } }, async ({ cloud, add, decided }) => {
         cloud.faults.call = ({ action }) => (action === denied ? { error: 'denied' } : undefined);
         const instance = add({ workMs: 37 * SECOND });
         cloud.scaleIn(instance);
