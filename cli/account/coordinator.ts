@@ -8,7 +8,7 @@ import { COORDINATOR_TAG } from '../../lambdas/core/names';
 
 const STACK_TAG = 'aws:cloudformation:stack-name';
 
-export class NoCoordinator extends Error {}
+class NoCoordinator extends Error {}
 
 async function taggedCoordinators(config: ClientConfig) {
   const client = lazyClient(ResourceGroupsTaggingAPIClient, 'tag', config)();

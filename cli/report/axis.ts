@@ -1,7 +1,7 @@
 import { formatDuration } from '../output';
 import { type Markup, markup } from './markup';
 
-export const WIDTH = 560;
+const WIDTH = 560;
 export const LEFT = 124;
 export const RIGHT = WIDTH - 16;
 const AXIS_HEIGHT = 20;

@@ -138,5 +138,3 @@ export function groupsApi(config: ClientConfig, combiner = new Combiner()) {
       ),
   };
 }
-
-export type GroupsApi = ReturnType<typeof groupsApi>;

@@ -81,7 +81,7 @@ export interface SentCommand {
   readonly ended?: boolean;
 }
 
-export const RECORD_FORMAT = 1;
+const RECORD_FORMAT = 1;
 
 /** One drain, or launch, of one instance, as docs/records.md describes it. Times are epoch milliseconds. */
 export interface DrainRecord extends Partial<Verdict> {

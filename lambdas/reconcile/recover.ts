@@ -12,7 +12,7 @@ import { hooksThatMayHold, isHeld } from './holding';
 import { trackRetained } from './retained';
 
 /** After these, the hook's own timeout gives the workload's default result. */
-export const MAX_RESTARTS = 10;
+const MAX_RESTARTS = 10;
 
 export async function recoverDrains(context: Context, tagged: readonly Group[], { attachments }: Registry) {
   const open = await context.records.withStatus('open');

@@ -101,7 +101,7 @@ export const tagList = (tags: Tags) => Object.entries(tags).map(([Key, Value]) =
 export const tagMap = (list: readonly { Key?: string; Value?: string }[] = []): Tags =>
   Object.fromEntries(list.map(({ Key = '', Value = '' }) => [Key, Value]));
 
-export const prefixed = (prefix: string, tags: Tags): Tags =>
+const prefixed = (prefix: string, tags: Tags): Tags =>
   Object.fromEntries(Object.entries(tags).map(([key, value]) => [`${prefix}/${key}`, value]));
 
 export const taggedResource = (resource: string, servicePrefix: string, tags: Tags = {}): Resource => ({

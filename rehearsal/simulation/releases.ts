@@ -5,7 +5,7 @@ import { Dice } from './dice';
 
 /** Synthesizing takes as long as several runs, so runs share this many configurations. */
 export const RELEASES = 8;
-export const WORKLOAD_NAMES = ['a', 'b', 'c', 'd', 'e', 'f', 'ecs', 'eks'];
+const WORKLOAD_NAMES = ['a', 'b', 'c', 'd', 'e', 'f', 'ecs', 'eks'];
 
 export const CLOUD_MAP_SERVICE = 'srv-app';
 

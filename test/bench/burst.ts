@@ -11,7 +11,7 @@ async function allEnded(cloud, count) {
 
 const latest = (times, since) => (Math.max(...times) - since) / 1000;
 
-export function spotBurst(count, share) {
+function spotBurst(count, share) {
   const group = (cloud) => ({ targetGroups: [cloud.addTargetGroup({ name: 'web' })], maxSize: count });
   return simulated({ workload: HTTP, group }, async ({ cloud, fleet, group, deployment }) => {
     limitRates(cloud, share);
@@ -36,7 +36,7 @@ export function spotBurst(count, share) {
   });
 }
 
-export function scaleInBurst(count, share, prepare = (_cloud, _instances) => {}) {
+function scaleInBurst(count, share, prepare = (_cloud, _instances) => {}) {
   return simulated(
     { workload: HTTP, group: () => ({ maxSize: count }) },
     async ({ cloud, fleet, group, deployment }) => {

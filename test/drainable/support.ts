@@ -35,7 +35,7 @@ export async function send(port, path, options = {}) {
   return { status: response.statusCode, headers: response.headers, body: await text(response) };
 }
 
-export function controlOf(port) {
+function controlOf(port) {
   const post = async (path, seconds?) => {
     const headers = seconds === undefined ? {} : { 'X-Drain-Seconds-Left': seconds };
     const { status, body } = await send(port, path, { method: 'POST', headers });

@@ -5,7 +5,7 @@ import type { Site } from '../site';
 export const onInstance = ({ plan }: Site) => plan.onInstance;
 
 /** Judges each inspected instance, and says once what several have in common. */
-export async function judgeInspections(site: Site, judge: (inspection: Inspection) => Note[]): Promise<Note[]> {
+async function judgeInspections(site: Site, judge: (inspection: Inspection) => Note[]): Promise<Note[]> {
   const inspected = await site.inspections();
   if (inspected.length === 0) return [notChecked('No instance in service could be asked.')];
   const notes = inspected.flatMap(({ instanceId, inspection, failure = '' }) =>

@@ -6,7 +6,7 @@ import type { Problem } from './problems';
 export const MAX_DEADLINE_SECONDS = 47 * 3600;
 
 /** The least time that a budget must leave, once traffic has settled, to see the app idle. */
-export const MIN_WAIT_SECONDS = 5;
+const MIN_WAIT_SECONDS = 5;
 
 const WORK_STEPS = [
   'version',

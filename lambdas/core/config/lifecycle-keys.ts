@@ -5,7 +5,7 @@ import * as names from './names';
 import { commandStep, readyStep } from './step-keys';
 import { choice, duration, flag, wholeNumber } from './values';
 
-export const launchKeys = {
+const launchKeys = {
   /**
    * The longest that a launch may take, from 20s to 47h. The SSM agent may need minutes to appear.
    * @default 15m
@@ -25,7 +25,7 @@ export const launchKeys = {
   ready: readyStep.optional(),
 };
 
-export const volumeKeys = {
+const volumeKeys = {
   /** The directory at which the volume is mounted. */
   mount: names.mountPath,
   /** Options for `mount -o`, such as `noatime,nodev`. */
@@ -47,7 +47,7 @@ export const volumeKeys = {
   timeout: duration(1, MAX_DEADLINE_SECONDS).optional(),
 };
 
-export const breakerKeys = {
+const breakerKeys = {
   /**
    * How many unclean drains in a row trip it.
    * @default 3
