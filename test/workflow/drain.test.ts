@@ -1,4 +1,4 @@
-import { HOUR, MINUTE, SECOND, scenario, sleep, tagged } from '../support/scenario';
+import { HOUR, MINUTE, SECOND, scenario, tagged } from '../support/scenario';
 
 test('a busy instance is released when its work ends', () =>
   scenario({}, async ({ cloud, add, decided }) => {
