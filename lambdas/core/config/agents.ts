@@ -10,7 +10,7 @@ import { duration, wholeNumber, withoutUndefined } from './values';
 
 const { timeout, socket, https } = stepKeys;
 
-const consulKeys = {
+export const consulKeys = {
   /**
    * Its systemd unit, which a launch starts if the agent has left.
    * @default consul
@@ -30,7 +30,7 @@ const consulKeys = {
   settle: duration(0, MAX_DEADLINE_SECONDS).optional(),
 };
 
-const fluentBitKeys = {
+export const fluentBitKeys = {
   /**
    * Its systemd unit.
    * @default fluent-bit
@@ -48,7 +48,7 @@ const fluentBitKeys = {
   settle: duration(0, MAX_DEADLINE_SECONDS).optional(),
 };
 
-const cloudWatchAgentKeys = {
+export const cloudWatchAgentKeys = {
   /** The log files that must be shipped to their end. `*` and `?` match as in a shell. */
   files: z.array(names.filePath).min(1).readonly(),
   /**

@@ -5,7 +5,7 @@ import * as names from './names';
 import { commandStep, readyStep } from './step-keys';
 import { choice, duration, flag, wholeNumber } from './values';
 
-const launchKeys = {
+export const launchKeys = {
   /**
    * The longest that a launch may take, from 20s to 47h. The SSM agent may need minutes to appear.
    * @default 15m
@@ -25,7 +25,7 @@ const launchKeys = {
   ready: readyStep.optional(),
 };
 
-const volumeKeys = {
+export const volumeKeys = {
   /** The directory at which the volume is mounted. */
   mount: names.mountPath,
   /** Options for `mount -o`, such as `noatime,nodev`. */
@@ -47,7 +47,7 @@ const volumeKeys = {
   timeout: duration(1, MAX_DEADLINE_SECONDS).optional(),
 };
 
-const breakerKeys = {
+export const breakerKeys = {
   /**
    * How many unclean drains in a row trip it.
    * @default 3
