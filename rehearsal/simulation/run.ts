@@ -20,6 +20,8 @@ export interface Violation {
 export interface RunResult {
   readonly violations: Violation[];
   readonly outcomes: string[];
+  /** The preset of each clean drain. */
+  readonly drained: string[];
   readonly faults: number;
 }
 
@@ -49,12 +51,14 @@ export async function runOnce(seed: number, inspect?: (evidence: Evidence) => un
         [...check(evidence)].map((message) => ({ seed, promise, message })),
       ),
       outcomes: evidence.records.map(({ outcome }) => outcome ?? 'open'),
+      drained: evidence.records.flatMap(({ outcome }) => (outcome === 'drained' ? evidence.workload.preset : [])),
       faults: cloud.calls.filter(({ fault }) => fault).length,
     };
   } catch (error) {
     return {
       violations: [{ seed, promise: 'the run ends', message: String((error as Error).stack) }],
       outcomes: [],
+      drained: [],
       faults: 0,
     };
   }

@@ -9,18 +9,25 @@ export interface Simulation {
   /** How many drains ended in each way, and how many calls met a fault: the proof that the runs tried something. */
   readonly outcomes: Record<string, number>;
   readonly faults: number;
+  /** Clean drains by preset. A preset whose drains all fail would keep every promise. */
+  readonly drained: Record<string, number>;
 }
 
 /** A worker pays seconds to load the CDK and to synthesize. */
 const RUNS_PER_WORKER = 150;
 
+function tally(counts: Record<string, number>, names: readonly string[]) {
+  for (const name of names) counts[name] = (counts[name] ?? 0) + 1;
+}
+
 /** Plays the runs `seed`, `seed + 1` and so on, spread over the cores. */
 export async function simulate(runs: number, seed: number, onProgress: (done: number) => void): Promise<Simulation> {
   const workers = Math.max(1, Math.min(availableParallelism(), Math.floor(runs / RUNS_PER_WORKER)));
-  const total = { runs: 0, seed, violations: [] as Violation[], outcomes: {} as Record<string, number>, faults: 0 };
-  const add = ({ violations, outcomes, faults }: RunResult) => {
+  const total = { runs: 0, seed, violations: [] as Violation[], outcomes: {}, drained: {}, faults: 0 };
+  const add = ({ violations, outcomes, drained, faults }: RunResult) => {
     total.violations.push(...violations);
-    for (const outcome of outcomes) total.outcomes[outcome] = (total.outcomes[outcome] ?? 0) + 1;
+    tally(total.outcomes, outcomes);
+    tally(total.drained, drained);
     total.faults += faults;
     onProgress(++total.runs);
   };

@@ -64,7 +64,7 @@ export async function* single() {
     'Rate-limited calls, 300 s drain: ecs',
     'calls',
     await callsOf({ workload: ECS, tasks: true }),
-    callers['the CDK hook'] / 2,
+    17,
     callers,
   );
 
