@@ -69,7 +69,9 @@ export class Drain {
         ...withProblems(current, this.unsaved, Date.now()),
         ...withThrottled(current, this.context.throttled),
       };
-      return { ...noted, ...change(noted) };
+      // An invocation can outlive its task, and reach a verdict of its own after the drain has ended.
+      const final = current.status !== 'open' && { outcome: current.outcome, cause: current.cause };
+      return { ...noted, ...change(noted), ...final };
     });
     this.unsaved = [];
   }

@@ -17,7 +17,8 @@ export const eventsAreHints: Checker = function* ({
       ({ caller, action, service }) =>
         caller !== 'user' && service !== 'states' && !/^(Describe|List|Get|Query)/.test(action),
     )
-    .map(({ action, input }) => ({ action, text: JSON.stringify(input) }));
+    // A waiting launch may name a volume's owner in its own record.
+    .map(({ action, input }) => ({ action, text: JSON.stringify(input).replaceAll(/belongs to i-\w+/g, '') }));
   const serving = bystanders.filter(({ lifecycleStates }) => lifecycleStates.changes.length === 1);
   const untouchable = [
     ...serving.flatMap(({ id, ips }) => [id, ...ips.map((ip) => `"${ip}"`)]),

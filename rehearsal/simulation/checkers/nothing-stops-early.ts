@@ -14,8 +14,8 @@ export function releasedAliveAt({ instance, app, action }: Departure): number | 
   return crashesAt <= closedAt || (ended && ended.how !== 'shut-down') ? undefined : closedAt;
 }
 
-function lastTrafficAt({ cloud }: Evidence, { instance, timeUpAt, app }: Departure): number {
-  const mattersUntil = Math.min(timeUpAt, app.ended?.at ?? Infinity);
+function lastTrafficAt({ cloud }: Evidence, { instance, timeUpAt, app, action }: Departure): number {
+  const mattersUntil = Math.min(timeUpAt, app.ended?.at ?? Infinity, action?.closedAt ?? Infinity);
   const ends = cloud.balancers.flatMap(({ targets, lateTrafficSeconds }) =>
     targets
       .filter((target) => target.instance === instance && target.registeredAt <= mattersUntil)
@@ -32,7 +32,9 @@ export const nothingStopsEarly: Checker = function* (evidence) {
   for (const departure of evidence.departures) {
     const { instance, app, action, record, timeUpAt, isRelease } = departure;
     const { id } = instance;
-    if (isRelease) continue;
+    // An app that an earlier drain stopped is judged with that drain.
+    const stoppedBefore = record?.outcome === 'skipped' && (app.ended?.at ?? Infinity) < record.startedAt;
+    if (isRelease || stoppedBefore) continue;
     const early = (at: number | undefined, safeAt: number) => at !== undefined && at < Math.min(safeAt, timeUpAt);
     const closedAt = record?.mode === 'watch' ? 0 : lastTrafficAt(evidence, departure);
     const idleAt = Math.max(closedAt, app.busyUntil);

@@ -15,7 +15,8 @@ export const recordIsTrue: Checker = function* (evidence) {
       yield `${id} has a drain too many`;
     yield* hasOneWriter(evidence, record);
   }
-  for (const departure of departures) if (departure.record) yield* matchesTheTruth(departure, departure.record);
+  for (const departure of departures)
+    if (departure.record) yield* matchesTheTruth(evidence, departure, departure.record);
 };
 
 function* hasOneWriter(evidence: Evidence, record: DrainRecord) {
@@ -34,7 +35,11 @@ function* hasOneWriter(evidence: Evidence, record: DrainRecord) {
   }
 }
 
-function* matchesTheTruth({ instance, app, action, workload, timeUpAt, willReturn }: Departure, record: DrainRecord) {
+function* matchesTheTruth(
+  evidence: Evidence,
+  { instance, app, action, workload, timeUpAt, willReturn }: Departure,
+  record: DrainRecord,
+) {
   const { id } = instance;
   const { outcome, result, endedAt = Infinity } = record;
   if (
@@ -58,7 +63,12 @@ function* matchesTheTruth({ instance, app, action, workload, timeUpAt, willRetur
   if (result && action?.by === 'call' && result !== action.result)
     yield `${id} got ${action.result}, but its record says ${result}`;
   // An unanswered call cannot be told from someone else's in the same moments.
-  if (result && action?.by?.endsWith('timeout')) yield `${id} is recorded with ${result}, but its hook expired`;
+  // Spot ends an instance that the expiry retained, and that second action joins the same record.
+  const sentLater = evidence.cloud.actions.some(
+    (other) => record.reason === 'spot' && other.instanceId === id && other.by === 'call' && other.result === result,
+  );
+  if (result && action?.by?.endsWith('timeout') && !sentLater)
+    yield `${id} is recorded with ${result}, but its hook expired`;
   if (record.heartbeats > workload.maxHeartbeats && workload.defaultResult !== 'retain' && !workload.maxConcurrent)
     yield `${id} got too many heartbeats`;
 }
