@@ -18,7 +18,9 @@ export const eventsAreHints: Checker = function* ({
         caller !== 'user' && service !== 'states' && !/^(Describe|List|Get|Query)/.test(action),
     )
     // A waiting launch may name a volume's owner in its own record.
-    .map(({ action, input }) => ({ action, text: JSON.stringify(input).replaceAll(/belongs to i-\w+/g, '') }));
+    .map(({ action, input }) => ({ action, text: JSON.stringify(input).replaceAll(/belongs to i-\w+/g, '') }))
+    // In a crowd, an input waits in the table before anything has judged it.
+    .filter(({ text }) => !text.includes('"pk":{"S":"crowd '));
   const serving = bystanders.filter(({ lifecycleStates }) => lifecycleStates.changes.length === 1);
   const untouchable = [
     ...serving.flatMap(({ id, ips }) => [id, ...ips.map((ip) => `"${ip}"`)]),
