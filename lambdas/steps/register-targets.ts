@@ -56,6 +56,6 @@ async function join(context: Context, place: Place, instance: Ec2Instance, { pla
     case 'classic':
       return context.classic.join(place.id, instance);
     case 'cloudMap':
-      return (await context.cloudMap()).join(place.id, instance, plan.launch.port, place.entries as []);
+      return (await context.cloudMap()).join(place.id, instance, plan.launch.port, place.entries);
   }
 }

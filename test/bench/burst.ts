@@ -36,7 +36,7 @@ function spotBurst(count, share) {
   });
 }
 
-function scaleInBurst(count, share, prepare = (_cloud, _instances) => {}) {
+function scaleInBurst(count, share) {
   return simulated(
     { workload: HTTP, group: () => ({ maxSize: count }) },
     async ({ cloud, fleet, group, deployment }) => {
@@ -46,7 +46,6 @@ function scaleInBurst(count, share, prepare = (_cloud, _instances) => {}) {
       const web = cloud.addTargetGroup({ name: 'web', tags });
       const instances = Array.from({ length: count }, () => fleet.add({ group }, new ModelApp().workFor(60_000)));
       instances.forEach((instance) => web.register(instance));
-      prepare(cloud, instances);
       const startedAt = Date.now();
       instances.forEach((instance) => cloud.scaleIn(instance));
       await allEnded(cloud, count);

@@ -39,7 +39,7 @@ export function releaseFor(workload) {
 }
 
 /** Plays `story` on the virtual clock. Without a workload there is no coordinator. */
-export function simulated({ workload = undefined, group: groupOptions = (_cloud, _fleet) => ({}), seed = 1 }, story) {
+export function simulated({ workload = undefined, group: groupOptions = () => ({}), seed = 1 }, story) {
   const release = workload && releaseFor(workload);
   const cloud = new LocalCloud({ functions, latencies: LATENCIES });
   return withVirtualClock(

@@ -77,7 +77,7 @@ describeWith(['python', 'aws'], 'cdk deploy into moto', (tools) => {
 
   test('creates the document as it was rendered', async () => {
     const { DocumentIdentifiers } = await aws('ssm list-documents --filters Key=Owner,Values=Self');
-    expect(DocumentIdentifiers).toHaveLength(1);
+    expect(DocumentIdentifiers).toHaveLength(2);
     // Asked for JSON, moto prints a Python value.
     const { Content } = await aws('ssm get-document --document-format YAML --name', DocumentIdentifiers[0].Name);
     const [workload] = parseWorkloads(readConfigFile('asg-drain.yaml').input);
@@ -96,6 +96,6 @@ describeWith(['python', 'aws'], 'cdk deploy into moto', (tools) => {
     const { Rules } = await aws('events list-rules');
     expect(Rules.map((rule) => rule.ScheduleExpression)).toContain('rate(1 minute)');
     const rule = Rules.find(({ EventPattern }) => EventPattern?.includes(TERMINATE_EVENT));
-    expect(JSON.parse(rule.EventPattern).detail.LifecycleHookName).toEqual([outputs.HookName]);
+    expect(JSON.parse(rule.EventPattern).detail.LifecycleHookName).toEqual([outputs.HookName, `${outputs.HookName}-launch`]);
   });
 });
