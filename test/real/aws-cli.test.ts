@@ -51,7 +51,10 @@ describeWith(['aws'], 'the AWS CLI against rehearse --serve', (tools) => {
       'autoscaling terminate-instance-in-auto-scaling-group --should-decrement-desired-capacity --instance-id',
       leaver,
     );
-    expect(Activity).toMatchObject({ AutoScalingGroupName: group.AutoScalingGroupName, StatusCode: 'WaitingForELBConnectionDraining' });
+    expect(Activity).toMatchObject({
+      AutoScalingGroupName: group.AutoScalingGroupName,
+      StatusCode: 'WaitingForELBConnectionDraining',
+    });
     await until(async () => !idsOf(await describeGroup()).includes(leaver));
     expect(await healthyTargets()).toEqual([stayer]);
 

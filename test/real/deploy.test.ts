@@ -79,9 +79,11 @@ describeWith(['python', 'aws'], 'cdk deploy into moto', (tools) => {
     const { DocumentIdentifiers } = await aws('ssm list-documents --filters Key=Owner,Values=Self');
     expect(DocumentIdentifiers).toHaveLength(2);
     // Asked for JSON, moto prints a Python value.
-    const { Content } = await aws('ssm get-document --document-format YAML --name', DocumentIdentifiers[0].Name);
+    const stored = [];
+    for (const { Name } of DocumentIdentifiers)
+      stored.push(parse((await aws('ssm get-document --document-format YAML --name', Name)).Content));
     const [workload] = parseWorkloads(readConfigFile('asg-drain.yaml').input);
-    expect(parse(Content)).toEqual(renderDocument(workload));
+    expect(stored).toContainEqual(renderDocument(workload));
   });
 
   test('creates the state machine', async () => {
@@ -96,6 +98,9 @@ describeWith(['python', 'aws'], 'cdk deploy into moto', (tools) => {
     const { Rules } = await aws('events list-rules');
     expect(Rules.map((rule) => rule.ScheduleExpression)).toContain('rate(1 minute)');
     const rule = Rules.find(({ EventPattern }) => EventPattern?.includes(TERMINATE_EVENT));
-    expect(JSON.parse(rule.EventPattern).detail.LifecycleHookName).toEqual([outputs.HookName, `${outputs.HookName}-launch`]);
+    expect(JSON.parse(rule.EventPattern).detail.LifecycleHookName).toEqual([
+      outputs.HookName,
+      `${outputs.HookName}-launch`,
+    ]);
   });
 });

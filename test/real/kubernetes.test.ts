@@ -126,6 +126,7 @@ describeWith(['etcd', 'kubeApiserver', 'python', 'aws'], 'a node of a real kube-
       remaining: 2,
       stopping: 0,
       blocked: `pod default/web-1: The disruption budget web ${cause}`,
+      countedAt: expect.any(Number),
     });
     expect(await cluster.empty(node, terms())).toEqual(refused('is still being processed by the server.'));
     await budget.countHealthy(2);
@@ -164,7 +165,12 @@ describeWith(['etcd', 'kubeApiserver', 'python', 'aws'], 'a node of a real kube-
     const node = await addNode('watched');
     await addPod(node, 'stubborn');
     const progress = await emptyUntil(node, () => removePod('stubborn', 137));
-    expect(progress).toEqual({ remaining: 0, stopping: 0, killed: 'pod default/stubborn' });
+    expect(progress).toEqual({
+      remaining: 0,
+      stopping: 0,
+      countedAt: expect.any(Number),
+      killed: 'pod default/stubborn',
+    });
   });
 
   test('names a pod that is under two budgets, and a volume that cannot leave its zone', async () => {
@@ -186,7 +192,11 @@ describeWith(['etcd', 'kubeApiserver', 'python', 'aws'], 'a node of a real kube-
     ]);
     const first = await emptyUntil(node, () => attach([{ name: 'vol-2', devicePath: '' }]));
     expect(first).toMatchObject({ remaining: 1, blocked: 'the volume vol-2 is still attached' });
-    expect(await emptyUntil(node, () => attach(null))).toEqual({ remaining: 0, stopping: 0 });
+    expect(await emptyUntil(node, () => attach(null))).toEqual({
+      remaining: 0,
+      stopping: 0,
+      countedAt: expect.any(Number),
+    });
   });
 
   test('the drains above have used every verb that the shipped role grants, and were denied none', () => {
