@@ -138,9 +138,13 @@ describeWith(['etcd', 'kubeApiserver', 'python', 'aws'], 'a node of a real kube-
       expect(await evictedFrom(node)).toEqual(['web-1']);
       await removePod('web-1');
     });
-    expect(afterWeb).toEqual({ remaining: 1, stopping: 1 });
+    expect(afterWeb).toEqual({ remaining: 1, stopping: 1, countedAt: expect.any(Number) });
     expect(await evictedFrom(node)).toEqual(['dns']);
-    expect(await emptyUntil(node, () => removePod('dns'))).toEqual({ remaining: 0, stopping: 0 });
+    expect(await emptyUntil(node, () => removePod('dns'))).toEqual({
+      remaining: 0,
+      stopping: 0,
+      countedAt: expect.any(Number),
+    });
     for (const name of ['logs', 'proxy', 'report', 'web-2'])
       expect((await objects.pod(name)).metadata.deletionTimestamp).toBeUndefined();
   });
