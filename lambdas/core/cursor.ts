@@ -37,7 +37,7 @@ export interface Cursor {
   readonly deadline: string;
   /** Enough to keep the hook alive while DynamoDB cannot be read. */
   readonly lease: Lease;
-  /** When a throttled completion has its turn. */
+  /** When a throttled completion has its turn, or a second look is due. */
   readonly notBefore?: number;
   /** When the step that wants to sleep began to look. */
   readonly lookedAt?: number;

@@ -128,6 +128,8 @@ export interface DrainRecord extends Partial<Verdict> {
 
   /** Stored before deregistering, so that a retry that finds no target left still waits. */
   readonly settleSeconds?: number;
+  /** While a second look is due: the paths that the first one closed, and when their traffic ends. */
+  readonly firstLook?: { readonly listedBy: readonly string[]; readonly settleUntil: number };
   /** Set once every traffic path is closed. */
   readonly settleUntil?: number;
   readonly command?: SentCommand;

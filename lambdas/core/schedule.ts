@@ -9,6 +9,9 @@ const LONGEST_PAUSE_MS = 8 * 60_000;
 /** Auto Scaling can refuse a call on an action that is open. It does not do so twice this far apart. */
 export const REFUSAL_GAP_MS = 10_000;
 
+/** The longest that we take an eventually consistent read to lag behind a change. */
+export const READ_LAG_MS = 10_000;
+
 export const clamp = (value: number, low: number, high: number) => Math.max(low, Math.min(value, high));
 export const secondsUntil = (at: number, now: number) => Math.max(0, Math.ceil((at - now) / 1000));
 
@@ -17,6 +20,10 @@ const hookTimeoutMs = (record: DrainRecord) => record.plan.heartbeatTimeoutSecon
 export const finishBy = ({ deadlineAt, plan: { budget } }: DrainRecord) =>
   deadlineAt - (budget.completeSeconds + (budget.releaseSeconds ?? 0)) * 1000;
 export const workUntil = (record: DrainRecord) => finishBy(record) - record.plan.budget.finishSeconds * 1000;
+
+/** Until then a load balancer's list may lack a registration from just before the drain. Half the time stays for work. */
+export const absenceCountsAt = (record: DrainRecord) =>
+  record.startedAt + Math.min(READ_LAG_MS, (workUntil(record) - record.startedAt) / 2);
 
 /** From then on a person is warned, unless the drain is one that is meant to be short. */
 export const warnAt = (record: DrainRecord) =>

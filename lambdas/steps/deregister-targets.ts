@@ -1,12 +1,13 @@
 import type { Registration } from '../aws/balancer';
-import type { Ec2Instance } from '../aws/instances';
 import { resumeAt, type Cursor } from '../core/cursor';
 import { DEAD_STATES } from '../core/lifecycle';
 import { type DrainRecord, type Plan } from '../core/record';
+import { absenceCountsAt } from '../core/schedule';
 import { gone } from '../core/verdict';
 import type { Context, Task } from './context';
 import type { Drain } from './drain';
 import { cordon } from './empty-node';
+import { findRegistrations } from './registrations';
 import { askForReplacement } from './spot';
 
 const STEP = 'DeregisterTargets';
@@ -38,26 +39,33 @@ export async function deregisterTargets(context: Context, drain: Drain, { input 
   const settle = Math.max(drain.record.settleSeconds ?? 0, unbalanced, ...waits);
 
   const listed = registrations.filter((registration) => registration.listed);
+  const earlier = drain.record.firstLook;
+  const firstLook = listed.every(({ id }) => earlier?.listedBy.includes(id)) ? earlier : undefined;
   if (listed.length > 0)
     await drain.save((record) => ({
       settleSeconds: settle,
+      firstLook,
       ...(record.returns && { places: placesOf(record, listed) }),
     }));
   const done = await Promise.all(
     listed.map((registration) => drain.attempt(registration.deregister().then(() => true))),
   );
 
-  const now = Date.now();
-  const closed = found.complete && done.every(Boolean);
+  const worked = found.complete && done.every(Boolean);
+  const settleUntil = firstLook?.settleUntil ?? Date.now() + settle * 1000;
+  const notBefore = found.hasAbsences && mode !== 'watch' ? absenceCountsAt(drain.record) : 0;
+  const closed = worked && startedAt >= notBefore;
   const { appVersion, launchTemplateVersion } = drain.record;
   await drain.reach(closed ? 'ok' : 'waiting', startedAt, {
     appVersion: appVersion ?? instance.tags.get(plan.versionTag),
     launchTemplateVersion: instance.tags.get('aws:ec2launchtemplate:version') ?? launchTemplateVersion,
-    ...(closed && { settleSeconds: settle, settleUntil: now + settle * 1000 }),
+    ...(worked && { firstLook: firstLook ?? { listedBy: listed.map(({ id }) => id), settleUntil } }),
+    ...(closed && { settleSeconds: settle, settleUntil: Math.max(settleUntil, Date.now()), firstLook: undefined }),
     ...(DEAD_STATES.includes(instance.state) && gone(STEP, `the instance is ${instance.state}`)),
   });
   if (closed) drain.log('Deregistration ended', { deregistered: listed.length, settleSeconds: settle });
-  return drain.onward(closed ? 0 : input.Payload.failures + 1);
+  if (closed || drain.record.outcome) return drain.onward();
+  return worked ? { ...drain.onward(1), notBefore } : drain.onward(input.Payload.failures + 1);
 }
 
 /** What an earlier try noted stands, since this one may no longer see it. */
@@ -66,29 +74,6 @@ function placesOf({ places = [] }: DrainRecord, listed: Registration[]) {
     ...places,
     ...listed.flatMap(({ place }) => (place && !places.some(({ id }) => id === place.id) ? place : [])),
   ];
-}
-
-/** One source that fails keeps traffic from counting as closed, but does not keep the others open. */
-async function findRegistrations(context: Context, drain: Drain, instance: Ec2Instance) {
-  const { group: groupName, plan } = drain.record;
-  const [group, tagged] = await Promise.all([
-    drain.attempt(context.groups.named(groupName)),
-    drain.attempt(context.tagging.balancersOf(plan.name)),
-  ]);
-  const lookUp = (kind: 'targetGroups' | 'classicLoadBalancers', api: Context['targetGroups' | 'classic']) =>
-    [...new Set([group, tagged, plan].flatMap((source) => source?.[kind] ?? []))].map((id) =>
-      api.registration(id, instance, group?.[kind].includes(id) ?? false),
-    );
-  const lookUps = [
-    ...lookUp('targetGroups', context.targetGroups),
-    ...lookUp('classicLoadBalancers', context.classic),
-    ...plan.cloudMapServices.map(async (id) => (await context.cloudMap()).registration(id, instance)),
-  ];
-  const answers = await Promise.all(lookUps.map((call) => drain.attempt(call.then((one) => (one ? [one] : [])))));
-  return {
-    registrations: answers.flatMap((answer) => answer ?? []),
-    complete: [group, tagged, ...answers].every((answer) => answer !== undefined),
-  };
 }
 
 /** Auto Scaling waits out the deregistration delay of an attached balancer before the hook, and that time counts. */

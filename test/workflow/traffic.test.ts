@@ -116,3 +116,64 @@ test("a Cloud Map entry is found by its address, and clients' caches get their t
     expect(tookMs).toBeLessThan(70 * SECOND);
     expect(cloud.cloudMap.cachedUntil(neighbour)).toBe(Infinity);
   }));
+
+describe('a read that lags behind a registration', () => {
+  const lagOnce = (cloud) => {
+    const lists = /^(DescribeTargetHealth|DescribeInstanceHealth|ListInstances)$/;
+    const until = Date.now() + SECOND;
+    cloud.faults.call = ({ action }) =>
+      lists.test(action) && Date.now() < until ? { staleMs: 8 * SECOND } : undefined;
+  };
+
+  test.each([
+    ['a target group', (cloud) => cloud.addTargetGroup({ name: 'web', tags: tagged })],
+    ['a Classic load balancer', (cloud) => cloud.addClassic({ name: 'web', tags: tagged })],
+  ])('leaves no path open in %s', (_, addBalancer) =>
+    scenario({}, async ({ cloud, add, decided }) => {
+      const [instance, balancer] = [add(), addBalancer(cloud)];
+      await sleep(MINUTE);
+      balancer.register(instance);
+      lagOnce(cloud);
+      cloud.scaleIn(instance);
+      expect((await decided(instance)).record.outcome).toBe('drained');
+      expect(instance.app.refusingSince - balancer.targets[0].deregisteredAt).toBe(30 * SECOND);
+    }),
+  );
+
+  test('leaves no path open when the function dies on the second deregistration', () =>
+    scenario({}, async ({ cloud, add, decided }) => {
+      const [instance, balancer] = [add(), cloud.addTargetGroup({ name: 'web', delaySeconds: 0, tags: tagged })];
+      balancer.register(instance);
+      lagOnce(cloud);
+      cloud.scaleIn(instance);
+      await sleep(2 * SECOND);
+      cloud.faults.call = ({ action }) => (action === 'DeregisterTargets' ? { kill: 'after' } : undefined);
+      await decided(instance);
+      expect(instance.app.refusingSince - balancer.targets[0].deregisteredAt).toBeGreaterThanOrEqual(30 * SECOND);
+    }));
+
+  test("is not taken for Auto Scaling's own deregistration before the hook", () =>
+    scenario({ group: attached({ delaySeconds: 300 }) }, async ({ cloud, add }) => {
+      const instance = add({ spot: true });
+      lagOnce(cloud);
+      cloud.interrupt(instance);
+      await cloud.until(() => instance.app.refusingSince);
+      expect(cloud.mayGetTraffic(instance)).toBe(false);
+    }));
+
+  test.each([
+    ['adds nothing to the settle time of another load balancer', {}, ['blue'], 30],
+    ['takes 10 s where there is nothing else to wait for', {}, [], 10],
+    ['leaves a short deadline half of its time for work', { deadline: '20s' }, [], undefined],
+  ])('is ruled out by a second look, which %s', (_, workload, members, seconds) =>
+    scenario({ workload }, async ({ cloud, add, decided }) => {
+      const instance = add();
+      cloud.addTargetGroup({ name: 'green', tags: tagged });
+      for (const name of members) cloud.addTargetGroup({ name, tags: tagged }).register(instance);
+      cloud.scaleIn(instance);
+      const { record, tookMs } = await decided(instance);
+      expect(record.outcome).toBe('drained');
+      expect(tookMs).toBe((seconds ?? Math.ceil(record.plan.budget.workSeconds / 2)) * SECOND);
+    }),
+  );
+});
