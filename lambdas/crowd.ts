@@ -3,6 +3,7 @@
  * The others leave their task in the table and return; their executions sleep on their task tokens meanwhile.
  * A task that is lost here times out and is retried, and one that runs twice does no harm.
  */
+import { sleep } from './runtime';
 import type { Context, Task } from './steps/context';
 
 const WINDOW_MS = 1000;
@@ -29,6 +30,6 @@ export async function shareOut<Own extends Task & { step: string }>({ traffic }:
     await traffic.leave(batch, place, task);
     return Date.now() < collectedAt - MARGIN_MS / 2 ? [] : [task];
   }
-  await new Promise((resolve) => setTimeout(resolve, collectedAt - Date.now()));
+  await sleep(collectedAt - Date.now());
   return [task, ...(await traffic.collect<Own>(batch))];
 }

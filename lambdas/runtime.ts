@@ -48,3 +48,6 @@ export function emit(
   for (const [name, [value, unit]] of Object.entries(values)) metrics.addMetric(name, unit, value);
   metrics.publishStoredMetrics();
 }
+
+/** On the global timer, unlike node:timers/promises, so that it follows whichever clock the process has. */
+export const sleep = (ms: number) => new Promise<void>((resolve) => setTimeout(resolve, Math.max(0, ms)));

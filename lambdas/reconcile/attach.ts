@@ -6,6 +6,8 @@ import { hookName, hookSettings } from '../core/hook';
 import { isAboutToWait, type Transition } from '../core/lifecycle';
 import { HOOK_PREFIX, RESTORE_POLICY_TAG, WORKLOAD_TAG, launchHookOf } from '../core/names';
 import type { Plan } from '../core/record';
+import { READ_LAG_MS } from '../core/schedule';
+import { sleep } from '../runtime';
 import type { Context } from './context';
 import { hooksThatMayHold, isHeld } from './holding';
 
@@ -55,7 +57,7 @@ export async function isHookIntact({ hooks, hook }: Context, attachment: Attachm
 export async function reconcileGroup(
   context: Context,
   name: string,
-  known: { group?: Group; attachment?: Attachment },
+  known: { group?: Group; attachment?: Attachment; since: number },
   plans: readonly Plan[],
 ) {
   const hooks = await context.hooks.list(name);
@@ -68,10 +70,12 @@ export async function reconcileGroup(
   let plan = rival ? undefined : planFor(group, plans);
   const { attachment } = known;
   if (attachment && ours && !isDeepStrictEqual(attachment.plan, plan)) {
+    // An instance that began to leave just before the tag or the workload went must have time to show.
+    if (!plan) await sleep(known.since + READ_LAG_MS - Date.now());
     // Changing or deleting a hook acts on its open actions, so look again at the last moment, and wait for them.
     group = await context.groups.named(name, { withMembers: true });
     if (!group) return;
-    const next = rival ? undefined : planFor(group, plans);
+    const next = rival ? undefined : (planFor(group, plans) ?? (plan && attachment.plan));
     const inForce = { ...attachment, hasLaunchHook: hooks.has(launchHookOf(context.hook)) };
     plan = (await isBusy(context, group, inForce, !next)) ? attachment.plan : next;
   }

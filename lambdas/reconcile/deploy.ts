@@ -95,7 +95,9 @@ async function awaitDroppedFeatures({ registry, records }: Context, plans: reado
 
 async function finishDestroy(context: Context) {
   const { catalogue, attachments } = await context.registry.read();
-  const left = attachments.map(({ group }) => group);
+  // A drain may have begun while its hook was being deleted, and needs the workflow to close its record.
+  const busy = attachments.length > 0 ? attachments : await context.records.withStatus('open');
+  const left = [...new Set(busy.map(({ group }) => group))];
   if (left.length > 0) {
     throw new Error(
       `These groups are still draining, have drained instances running in their warm pool, or could not be detached: ${left.slice(0, 10).join(', ')}. ` +

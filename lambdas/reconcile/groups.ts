@@ -52,7 +52,9 @@ async function change(context: Context, groups: ReturnType<typeof survey>['all']
   const startedAt = Date.now();
   for (const known of groups) {
     if (Date.now() - startedAt > PASS_MS) break;
-    await context.isolated({ group: known.name }, () => reconcileGroup(context, known.name, known, catalogue.plans));
+    await context.isolated({ group: known.name }, () =>
+      reconcileGroup(context, known.name, { ...known, since: startedAt }, catalogue.plans),
+    );
   }
 }
 

@@ -13,7 +13,7 @@ test('tagging a group attaches it within a minute, and untagging detaches it', (
     expect((await decided(instance)).record.outcome).toBe('drained');
 
     delete group.tags[TAG];
-    await sleep(61 * SECOND);
+    await sleep(71 * SECOND);
     expect([...group.hooks.keys()]).toEqual([]);
   }));
 
@@ -54,4 +54,28 @@ test('destroying the stack removes its hooks and documents, and keeps the record
     await deployment.stack.destroy();
     expect([group.hooks.size, cloud.ssm.documents.size]).toEqual([0, 0]);
     expect(await deployment.records()).toHaveLength(1);
+  }));
+
+test('a destroy spares an instance that had just begun to leave, though no event or read shows it yet', () =>
+  scenario({}, async ({ cloud, add, actions, deployment }) => {
+    const instance = add({ workMs: 2 * MINUTE });
+    await sleep(30 * SECOND);
+    cloud.faults.event = ({ source }) => (source === 'aws.autoscaling' ? [] : undefined);
+    cloud.faults.call = ({ service }) => (service === 'autoscaling' ? { staleMs: 8 * SECOND } : undefined);
+    cloud.scaleIn(instance);
+    await sleep(SECOND);
+    await deployment.stack.destroy();
+    expect([actions(instance)[0].by, instance.app.ended.how]).toEqual(['call', 'clean']);
+  }));
+
+test('a drain that starts while its hook is being deleted has its record closed before the stack goes', () =>
+  scenario({}, async ({ cloud, add, records, deployment }) => {
+    const instance = add({ workMs: 2 * MINUTE });
+    cloud.faults.call = ({ action }) => {
+      if (action !== 'DeleteLifecycleHook') return undefined;
+      cloud.scaleIn(instance);
+      return { delayMs: 4 * SECOND };
+    };
+    await deployment.stack.destroy();
+    expect(await records(instance)).toMatchObject([{ status: 'closed', outcome: 'gone' }]);
   }));

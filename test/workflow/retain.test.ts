@@ -62,7 +62,7 @@ test.each([
   scenario({ workload, group: { onAbandon } }, async ({ group }) => {
     expect(group.onAbandon).toBe('retain');
     delete group.tags['asg-drain:workload'];
-    await sleep(61 * SECOND);
+    await sleep(71 * SECOND);
     expect([group.onAbandon, group.tags, group.hooks.size]).toEqual([after, {}, 0]);
   }),
 );

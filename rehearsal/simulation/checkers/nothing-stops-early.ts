@@ -24,6 +24,22 @@ function lastTrafficAt({ cloud }: Evidence, { instance, timeUpAt, app, action }:
   return Math.max(cloud.cloudMap.cachedUntil(instance, mattersUntil), ...ends);
 }
 
+/**
+ * A detach takes effect at its last look at the group, since AWS cannot delete a hook on a condition. That look must
+ * show every instance that began to leave before the detach was asked for.
+ */
+function leftAfterDetach({ cloud, incidents }: Evidence, { instance, action }: Departure): boolean {
+  if (action?.by !== 'hook-deleted') return false;
+  const before = cloud.calls.filter(({ at, caller }) => at <= action.closedAt! && caller.includes('Reconciler'));
+  const deletion = before.findLastIndex((call) => call.action === 'DeleteLifecycleHook');
+  const look = before.slice(0, deletion).findLast(({ input }) => input.AutoScalingGroupNames);
+  const askedAt = Math.min(...['untag', 'deploy', 'destroy'].map((name) => incidents.get(name) ?? Infinity));
+  const left = instance.lifecycleStates.changes.findLast(
+    ({ at, value }) => at <= action.openedAt && !value.endsWith(':Wait'),
+  );
+  return !!look && left!.at >= Math.max(askedAt, look.at - (look.fault?.staleMs ?? 0));
+}
+
 export const nothingStopsEarly: Checker = function* (evidence) {
   for (const { stop, instance } of evidence.cluster?.history ?? []) {
     const leaves = evidence.departures.some((departure) => departure.instance === instance);
@@ -41,9 +57,7 @@ export const nothingStopsEarly: Checker = function* (evidence) {
 
     if (early(app.refusingSince, closedAt)) yield `${id} refused work while traffic could still arrive`;
     if (early(app.signalledAt, idleAt)) yield `${id} got its stop signal before it was idle`;
-    // Deleting a hook cannot be made atomic with the look before it.
-    const unseen = action?.by === 'hook-deleted' && !record && action.closedAt! - action.openedAt < 20_000;
-    if (!unseen && early(releasedAliveAt(departure), idleAt))
+    if (early(releasedAliveAt(departure), idleAt) && !leftAfterDetach(evidence, departure))
       yield `${id} was released (${action?.by}) before it was idle`;
   }
 };
