@@ -25,12 +25,14 @@ const owning =
   (step: (context: Context, drain: Drain, task: Task) => Promise<unknown>): Step =>
   async (context, task) => {
     const drain = new Drain(context, task.step, await context.records.get(task.input.Payload));
+    // An invocation can outlive its task, and start when the drain is over and the instance no longer ours to touch.
+    if (drain.record.status !== 'open' && task.step !== 'CompleteAction') return drain.onward();
     try {
       return await step(context, drain, task);
     } catch (error) {
       if (error instanceof TakenOver) throw error;
       drain.note(describeError(error));
-      if (drain.record.status === 'open') await drain.attempt(drain.save());
+      await drain.attempt(drain.save());
       throw error;
     }
   };

@@ -44,14 +44,17 @@ export function recordsApi(table: Table) {
     create: (record: DrainRecord) =>
       table.put(keyOf(record), record, { ConditionExpression: 'attribute_not_exists(pk)' }),
 
-    /** The owner's write. After a write whose answer was lost, `change` sees its own effect and runs again. */
+    /**
+     * The owner's write, which a closed record does not take. After a write whose answer was lost, `change` sees its
+     * own effect and runs again.
+     */
     async update(record: DrainRecord, change: (current: DrainRecord) => Change): Promise<DrainRecord> {
       let current = record;
       for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
+        if (current.status !== 'open') return current;
         const written = await replace(current, change(current));
         if (written) return written;
         current = await get(record);
-        if (current.status !== 'open') return current;
       }
       throw new Error(`the record of ${record.instanceId} keeps changing`);
     },

@@ -69,9 +69,7 @@ export class Drain {
         ...withProblems(current, this.unsaved, Date.now()),
         ...withThrottled(current, this.context.throttled),
       };
-      // An invocation can outlive its task, and reach a verdict of its own after the drain has ended.
-      const final = current.status !== 'open' && { outcome: current.outcome, cause: current.cause };
-      return { ...noted, ...change(noted), ...final };
+      return { ...noted, ...change(noted) };
     });
     this.unsaved = [];
   }

@@ -65,11 +65,9 @@ describe('groups', () => {
   );
 
   test('an empty page is not the end of a list', async () => {
-    mocks.autoScaling
-      .resolvesOnce({ AutoScalingInstances: [], NextToken: 'more' })
-      .resolvesOnce({
-        AutoScalingInstances: [{ InstanceId: ID, AutoScalingGroupName: 'api', LifecycleState: 'Terminating:Wait' }],
-      });
+    mocks.autoScaling.resolvesOnce({ AutoScalingInstances: [], NextToken: 'more' }).resolvesOnce({
+      AutoScalingInstances: [{ InstanceId: ID, AutoScalingGroupName: 'api', LifecycleState: 'Terminating:Wait' }],
+    });
     expect(await groups.membership(ID)).toMatchObject({ group: 'api', state: 'Terminating:Wait' });
   });
 
@@ -179,6 +177,12 @@ describe('records', () => {
       appVersion: '2',
       heartbeats: 1,
     });
+  });
+
+  test('a closed record takes no more writes from its owner', async () => {
+    const closed = { ...record, status: 'closed', outcome: 'failed' };
+    expect(await records.update(closed, () => ({ outcome: 'gone' }))).toEqual(closed);
+    expect(mocks.table.calls()).toEqual([]);
   });
 
   test('an owner that was fenced out writes nothing more', async () => {

@@ -10,11 +10,6 @@ test('a few hundred runs break no promise', async () => {
   expect(code).toBe(0);
 }, 600_000);
 
-test('a look that outlives its drain leaves the outcome alone', async () => {
-  const { json } = await run(['simulate', '--runs', '1', '--seed', '3240', '--json']);
-  expect(json).toMatchObject({ violations: [], outcomes: { failed: 1 } });
-});
-
 test.each([
   ['--runs', '0'],
   ['--seed', 'x'],

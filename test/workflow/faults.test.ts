@@ -33,6 +33,27 @@ describe('bad input', () => {
     }));
 });
 
+test('an invocation that starts after its drain has ended does nothing, whatever its step', () =>
+  scenario({ workload: { heartbeatTimeout: '1m' } }, async ({ cloud, add, decided, records }) => {
+    const invocations = [];
+    cloud.faults.invoke = (invocation) => void invocations.push(invocation);
+    const instance = add({ workMs: 45 * SECOND });
+    cloud.scaleIn(instance);
+    await decided(instance);
+    await sleep(5 * SECOND);
+    const [ended, before] = [await records(instance), cloud.calls.length];
+
+    const late = invocations.filter(({ event }) => event.step && !['Claim', 'CompleteAction'].includes(event.step));
+    expect(new Set(late.map(({ event }) => event.step)).size).toBe(4);
+    for (const { functionName, event } of late) {
+      await cloud.lambda.invoke(functionName, JSON.stringify(event));
+      await sleep(SECOND);
+    }
+    expect(await records(instance)).toEqual(ended);
+    const outside = cloud.calls.slice(before).filter(({ service }) => !['dynamodb', 'states'].includes(service));
+    expect(outside.filter(isOurs)).toEqual([]);
+  }));
+
 describe('a Lambda that dies', () => {
   const workload = { deadline: '10m', heartbeatTimeout: '2m' };
   async function drainWith(fault, nth) {

@@ -1,6 +1,14 @@
 import { RESTORE_POLICY_TAG, WORKLOAD_TAG } from '../../../lambdas/core/names';
+import type { Call } from '../../cloud';
 import { mustStayAttached, type Checker } from '../evidence';
 import { OTHER_HOOK } from '../scene';
+
+/** What a call changes. For a write to the table, that is what its key names, whatever else the item mentions. */
+function subjectOf({ service, input }: Call): unknown {
+  if (service !== 'dynamodb') return input;
+  const { pk, sk } = (input.Item ?? input.Key) as Record<'pk' | 'sk', { S: string }>;
+  return `${pk.S} ${sk.S}`.split(' ');
+}
 
 export const eventsAreHints: Checker = function* ({
   cloud,
@@ -17,10 +25,7 @@ export const eventsAreHints: Checker = function* ({
       ({ caller, action, service }) =>
         caller !== 'user' && service !== 'states' && !/^(Describe|List|Get|Query)/.test(action),
     )
-    // A waiting launch may name a volume's owner in its own record.
-    .map(({ action, input }) => ({ action, text: JSON.stringify(input).replaceAll(/belongs to i-\w+/g, '') }))
-    // In a crowd, an input waits in the table before anything has judged it.
-    .filter(({ text }) => !text.includes('"pk":{"S":"crowd '));
+    .map((call) => ({ action: call.action, text: JSON.stringify(subjectOf(call)) }));
   const serving = bystanders.filter(({ lifecycleStates }) => lifecycleStates.changes.length === 1);
   const untouchable = [
     ...serving.flatMap(({ id, ips }) => [id, ...ips.map((ip) => `"${ip}"`)]),
