@@ -10,7 +10,7 @@ import {
 } from '@aws-sdk/client-auto-scaling';
 import { WORKLOAD_TAG } from '../core/names';
 import type { Result } from '../core/record';
-import { collect, lazyClient, tagsOf, type ClientConfig } from './client';
+import { chunks, collect, lazyClient, tagsOf, type ClientConfig } from './client';
 import { Combiner } from './combiner';
 import { isError } from './errors';
 
@@ -42,6 +42,8 @@ export interface Group {
 
 /** `refused`: no such action is open. */
 export type Answer = 'accepted' | 'refused';
+
+const IDS_PER_CALL = 50;
 
 export const isGroupMissing = (error: unknown) => isError(error, 'ValidationError', /not found|does not exist/i);
 export const isHookMissing = (error: unknown) => isError(error, 'ValidationError', /^No Lifecycle Hook found/i);
@@ -101,6 +103,12 @@ export function groupsApi(config: ClientConfig, combiner = new Combiner()) {
     return groups;
   }
 
+  const describeInstances = (ids: string[]) =>
+    collect(
+      paginateDescribeAutoScalingInstances({ client: client() }, { InstanceIds: [...new Set(ids)] }),
+      (page) => page.AutoScalingInstances,
+    );
+
   return {
     client,
 
@@ -114,12 +122,7 @@ export function groupsApi(config: ClientConfig, combiner = new Combiner()) {
       )[0],
 
     async membership(instanceId: string) {
-      const all = await combiner.together('membership', 50, instanceId, (ids) =>
-        collect(
-          paginateDescribeAutoScalingInstances({ client: client() }, { InstanceIds: [...new Set(ids)] }),
-          (page) => page.AutoScalingInstances,
-        ),
-      );
+      const all = await combiner.together('membership', IDS_PER_CALL, instanceId, describeInstances);
       const found = all.find(({ InstanceId }) => InstanceId === instanceId);
       return (
         found && {
@@ -128,6 +131,12 @@ export function groupsApi(config: ClientConfig, combiner = new Combiner()) {
           launchTemplateVersion: found.LaunchTemplate?.Version,
         }
       );
+    },
+
+    /** The lifecycle states of those that are in a group. */
+    async states(instanceIds: readonly string[]): Promise<Map<string | undefined, string | undefined>> {
+      const found = await Promise.all(chunks(instanceIds, IDS_PER_CALL).map(describeInstances));
+      return new Map(found.flat().map(({ InstanceId, LifecycleState }) => [InstanceId, LifecycleState]));
     },
 
     heartbeat: (name: ActionName) => answerOf(client().send(new RecordLifecycleActionHeartbeatCommand(action(name)))),

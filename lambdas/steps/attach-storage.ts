@@ -8,7 +8,7 @@ import { emit } from '../runtime';
 import type { Context } from './context';
 import type { Drain } from './drain';
 import { finishMove, moveVolume } from './move-volume';
-import { standingOf, type Standing } from './volume-standing';
+import { standingsOf, type Standing } from './volume-standing';
 
 const STEP = 'AttachStorage';
 
@@ -32,9 +32,7 @@ export async function attachStorage(context: Context, drain: Drain): Promise<Cur
   const moved = volumes.find(({ id }) => owners.get(id)?.movedTo);
   if (moved) return hold(await finishMove(context, moved, owners.get(moved.id)!));
 
-  const standings = await Promise.all(
-    volumes.map((volume) => standingOf(context, volume, owners.get(volume.id), instanceId)),
-  );
+  const standings = await standingsOf(context, volumes, owners, instanceId);
   const near = standings.filter(({ volume }) => volume.zone === zone);
   const isFree = ({ is }: Standing) => is === 'free';
   // A volume of this zone that is about to come free is better than one that would have to be restored.

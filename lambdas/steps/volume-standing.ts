@@ -14,22 +14,45 @@ export interface Standing {
 /** EC2's reads can lag behind an attachment by seconds. */
 const STALE_MS = 30_000;
 
-/** A volume is free only when its last owner is fenced: seen to have lost it, or confirmed terminated. */
-export async function standingOf(
+/** How each volume stands towards the instance `self`. */
+export async function standingsOf(
   context: Context,
+  volumes: readonly Volume[],
+  owners: ReadonlyMap<string, Ownership>,
+  self: string,
+): Promise<Standing[]> {
+  const holderOf = (volume: Volume) => volume.attachment?.instanceId ?? owners.get(volume.id)?.instanceId;
+  const known = await Promise.all(
+    volumes.map((volume) => standingAlone(context, volume, holderOf(volume), owners.get(volume.id), self)),
+  );
+  const states = await context.groups.states(
+    volumes.flatMap((volume, index) => (known[index] ? [] : holderOf(volume)!)),
+  );
+  return volumes.map((volume, index) => {
+    const holder = holderOf(volume)!;
+    return known[index] ?? heldBy(volume, holder, states.get(holder));
+  });
+}
+
+/**
+ * Undefined if another instance holds it. A volume is free only when its last owner is fenced: seen to have lost it,
+ * or confirmed terminated.
+ */
+async function standingAlone(
+  { instances }: Context,
   volume: Volume,
+  holder: string | undefined,
   ownership: Ownership | undefined,
   self: string,
-): Promise<Standing> {
-  const holder = volume.attachment?.instanceId ?? ownership?.instanceId;
+): Promise<Standing | undefined> {
   if (holder === self) return { volume, is: 'ours' };
   if (!holder) return { volume, is: volume.state === 'available' ? 'free' : 'coming', why: `is ${volume.state}` };
+  if (volume.state !== 'available') return undefined;
+  const detached = Date.now() - (ownership?.attachedAt ?? Infinity) > STALE_MS;
+  return detached || (await instances.describe(holder)).state === 'terminated' ? { volume, is: 'free' } : undefined;
+}
 
-  if (volume.state === 'available') {
-    const detached = Date.now() - (ownership?.attachedAt ?? Infinity) > STALE_MS;
-    if (detached || (await context.instances.describe(holder)).state === 'terminated') return { volume, is: 'free' };
-  }
-  const state = (await context.groups.membership(holder))?.state ?? 'in no group';
+function heldBy(volume: Volume, holder: string, state = 'in no group'): Standing {
   const staying = ['InService', 'Standby', 'Pending:Wait', 'Pending:Proceed'].includes(state);
   const retained = isRetained(state);
   const advice = retained ? ', until a person ends that instance' : '';

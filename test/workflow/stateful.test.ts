@@ -100,3 +100,16 @@ test('a volume without the tag is reported, not silently left behind', () =>
     cloud.scaleIn(instance);
     expect((await decided(instance)).record).toMatchObject({ outcome: 'failed', cause: { step: 'ReleaseStorage' } });
   }));
+
+test('a replacement that waits asks after the owners of all volumes in one call', () =>
+  scenario({ workload: stateful(), group: launching() }, async (world) => {
+    const owners = Array.from({ length: 12 }, () => broker(world, { workMs: 4 * MINUTE }).instance.id);
+    await replace(world, world.group.instances[0]);
+    await sleep(MINUTE);
+    const asked = world.cloud.calls
+      .filter(({ action }) => action === 'DescribeAutoScalingInstances')
+      .map(({ input }) => input.InstanceIds.toSorted())
+      .filter((ids) => ids.includes(owners.at(-1)));
+    expect(asked.length).toBeGreaterThan(1);
+    expect(new Set(asked.map(String))).toEqual(new Set([String(owners)]));
+  }));
