@@ -1,4 +1,5 @@
 import type { Ec2Instance } from '../aws/instances';
+import type { NodeState } from '../core/record';
 
 export const SIGKILL_EXIT = 137;
 
@@ -10,6 +11,7 @@ export interface Terms {
   readonly stopBy: number;
   /** Nothing is stopped when time is up: the instance will be kept, or another tool goes on waiting. */
   readonly leaveRunning: boolean;
+  readonly nodeState?: NodeState;
 }
 
 export interface Progress {
@@ -25,6 +27,8 @@ export interface Progress {
   readonly killed?: string;
   /** When the count was taken, if that was after a wait. */
   readonly countedAt?: number;
+  /** Comes back in the next look's terms. */
+  readonly nodeState?: NodeState;
 }
 
 /** A scheduler that places work on instances. Every call may be repeated. */
@@ -35,6 +39,8 @@ export interface Cluster {
   cordon?(node: string): Promise<void>;
   /** Moves work off as far as it can now. A cluster that sends no events may watch for a while before it answers. */
   empty(node: string, terms: Terms): Promise<Progress>;
+  /** Whether a steady node is alive, takes no new work, and still runs `count` tasks. */
+  stillRuns?(node: string, count: number): Promise<boolean>;
   /** Whether events about the node wake the drain. */
   readonly sendsEvents: boolean;
   /** The hook of the cluster's own drain tool. */

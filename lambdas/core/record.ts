@@ -51,6 +51,9 @@ export interface HeldVolume {
   readonly tags: Readonly<Record<string, string>>;
 }
 
+/** What the last look found. `draining`: the node takes no new work. `steady`: and its work can only end by itself. */
+export type NodeState = 'draining' | 'steady';
+
 export type Reason =
   'scale-in' | 'request' | 'unhealthy' | 'refresh' | 'lifetime' | 'spot' | 'rebalance' | 'maintenance' | 'other';
 
@@ -140,6 +143,7 @@ export interface DrainRecord extends Partial<Verdict> {
   /** The instance's name in its cluster. */
   readonly node?: string;
   readonly cordonedAt?: number;
+  readonly nodeState?: NodeState;
   /** What was still at work in the cluster when time was up. */
   readonly cutShort?: string;
   /** The cluster's own drain tool holds the instance too, and ABANDON would cut it off. */

@@ -5,8 +5,8 @@ import { type DrainRecord, type Plan } from '../core/record';
 import { absenceCountsAt } from '../core/schedule';
 import { gone } from '../core/verdict';
 import type { Context, Task } from './context';
+import { cordon } from './cordon';
 import type { Drain } from './drain';
-import { cordon } from './empty-node';
 import { findRegistrations } from './registrations';
 import { askForReplacement } from './spot';
 

@@ -1,5 +1,4 @@
-import type { Ec2Instance } from '../aws/instances';
-import type { Cluster } from '../clusters/cluster';
+import type { Cluster, Progress } from '../clusters/cluster';
 import type { Cursor } from '../core/cursor';
 import { DEAD_STATES } from '../core/lifecycle';
 import type { StepStatus } from '../core/protocol';
@@ -7,7 +6,8 @@ import { type DrainRecord, withReport, withSteps } from '../core/record';
 import { patience, secondsUntil, sliceMs, warnAt, workUntil } from '../core/schedule';
 import { gone, skipped, verdictOfFinished } from '../core/verdict';
 import { emit } from '../runtime';
-import type { Context } from './context';
+import type { Context, State, Task } from './context';
+import { cordon } from './cordon';
 import type { Drain } from './drain';
 
 const STEP = 'EmptyNode';
@@ -22,16 +22,6 @@ const LONGEST_LOOK_MS = 30_000;
 const BLOCKED_MS = 60_000;
 /** After this long, watching all the time would fill the execution's history. */
 const CLOSE_WATCH_MS = 10 * 60_000;
-
-/** Finds the instance in its cluster and keeps new work away from it. Undefined while it has not joined. */
-export async function cordon(context: Context, drain: Drain, cluster: Cluster, instance: Ec2Instance) {
-  const node = drain.record.node ?? (await cluster.find(instance));
-  if (!node || drain.record.node) return node;
-  await cluster.cordon?.(node);
-  if (cluster.sendsEvents) await context.nodes.remember(node, instance.instanceId);
-  await drain.save(() => ({ node, cordonedAt: Date.now() }));
-  return node;
-}
 
 /** Spot shrinks the reserve for finishing, and steps on the instance must keep a share of it. */
 function stopSeconds({ plan, reason }: DrainRecord): number {
@@ -54,8 +44,21 @@ async function noteSharedHook({ hooks }: Context, drain: Drain, { managedHook }:
   if ((await drain.attempt(hooks.list(group)))?.has(managedHook)) await drain.save(() => ({ sharesHook: true }));
 }
 
+/** A look that no news has caused only guards against a lost event. Where one call can rule that out, it does. */
+async function progressIfUnchanged(
+  { record }: Drain,
+  cluster: Cluster,
+  { wake }: State,
+): Promise<Progress | undefined> {
+  const { node, nodeState, newsAt = 0, samples, steps } = record;
+  const [sampledAt = 0, remaining] = samples.at(-1) ?? [];
+  if (wake || newsAt >= sampledAt - LONGEST_LOOK_MS || nodeState !== 'steady' || !remaining) return undefined;
+  if (!(await cluster.stillRuns?.(node!, remaining))) return undefined;
+  return { remaining, stopping: 0, blocked: steps.find(({ name }) => name === STEP)?.detail, nodeState };
+}
+
 /** Has the cluster's scheduler move the instance's work elsewhere. */
-export async function emptyNode(context: Context, drain: Drain): Promise<Cursor> {
+export async function emptyNode(context: Context, drain: Drain, { input }: Task): Promise<Cursor> {
   const lookedAt = Date.now();
   const { plan, instanceId, mode, settleUntil = Infinity } = drain.record;
   const earlier = drain.record.steps.find(({ name }) => name === STEP);
@@ -65,9 +68,10 @@ export async function emptyNode(context: Context, drain: Drain): Promise<Cursor>
   const cluster = await context.cluster(plan.cluster!);
   await noteSharedHook(context, drain, cluster);
 
-  // A look that an event has caused is answered from the cluster alone.
+  const unchanged = timeIsUp ? undefined : await progressIfUnchanged(drain, cluster, input);
+  // A look that follows closely on another is answered from the cluster alone.
   const quiet = !drain.record.node || lookedAt - (drain.record.samples.at(-1)?.[0] ?? lookedAt) > 10_000 || timeIsUp;
-  const instance = quiet ? await context.instances.describe(instanceId) : undefined;
+  const instance = quiet && !unchanged ? await context.instances.describe(instanceId) : undefined;
   if (instance && DEAD_STATES.includes(instance.state))
     return drain.conclude(gone(STEP, `the instance is ${instance.state}`));
   const node = drain.record.node ?? (await cordon(context, drain, cluster, instance!));
@@ -83,12 +87,8 @@ export async function emptyNode(context: Context, drain: Drain): Promise<Cursor>
 
   // No hook holds an instance that Spot takes back.
   const leaveRunning = mode === 'keep' || (!!drain.record.sharesHook && drain.record.reason !== 'spot');
-  const progress = await cluster.empty(node, {
-    since,
-    workUntil: workUntil(drain.record),
-    stopBy,
-    leaveRunning,
-  });
+  const terms = { since, workUntil: workUntil(drain.record), stopBy, leaveRunning, nodeState: drain.record.nodeState };
+  const progress = unchanged ?? (await cluster.empty(node, terms));
   const now = Date.now();
   const { remaining, stopping, blocked, countedAt = lookedAt } = progress;
   const killed = noteKill(drain, progress.killed);
@@ -109,6 +109,7 @@ export async function emptyNode(context: Context, drain: Drain): Promise<Cursor>
       ...sampled,
       ...withSteps(current, [step]),
       cutShort,
+      nodeState: progress.nodeState,
     };
     const stays = status !== 'ok' && leaveRunning;
     return { ...record, ...(over && (!plan.onInstance || stays) && verdictOfFinished(record)) };

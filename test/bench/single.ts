@@ -7,7 +7,7 @@ const ECS = { preset: 'ecs', cluster: 'main' };
 /** Drawn anew for each run, the same for each contender, and short enough for the sleeping script to outlast. */
 const WORK_MS = Array.from({ length: 60 }, () => Math.round(10_000 + 30_000 * Math.random()));
 
-function drain({ workload = undefined, peer = undefined, workMs, tasks = false, balanced = false }) {
+function drain({ workload = undefined, peer = undefined, workMs, tasks = false, service = false, balanced = false }) {
   return simulated({ workload, group: () => ({ hooks: peer ? [PEER_HOOK] : [] }) }, async ({ cloud, fleet, group }) => {
     const instance = fleet.add({ group }, new ModelApp().workFor(workMs));
     const idleAt = instance.app.busyUntil;
@@ -15,9 +15,14 @@ function drain({ workload = undefined, peer = undefined, workMs, tasks = false, 
     if (tasks) {
       const cluster = cloud.ecs.addCluster('main');
       cluster.join(instance);
-      const work = workUntil(idleAt);
-      work.terminate();
-      cluster.runTask(instance, () => work);
+      if (service) {
+        cluster.addService({ name: 'web', run: () => workUntil(idleAt), stopTimeoutSeconds: 600 });
+        cluster.join(fleet.add({ group }));
+      } else {
+        const work = workUntil(idleAt);
+        work.terminate();
+        cluster.runTask(instance, () => work);
+      }
     }
     cloud.scaleIn(instance);
     await peer?.(cloud, instance, 'main');
@@ -60,13 +65,14 @@ export async function* single() {
     17,
     callers,
   );
-  yield row(
-    'Rate-limited calls, 300 s drain: ecs',
-    'calls',
-    await callsOf({ workload: ECS, tasks: true }),
-    17,
-    callers,
-  );
+  for (const [kind, service] of [
+    ['a standalone task', false],
+    ["a service's task", true],
+  ] as const) {
+    const peers = { ...callers, 'the CDK hook': await callsOf({ peer: cdkHook, tasks: true, service }) };
+    const ours = await callsOf({ workload: ECS, tasks: true, service });
+    yield row(`Rate-limited calls, 300 s drain: ecs, ${kind}`, 'calls', ours, 17, peers);
+  }
 
   const attached = (cloud) => ({ targetGroups: [cloud.addTargetGroup({ name: 'web', delaySeconds: 300 })] });
   const withoutUs = await simulated({ group: attached }, async ({ cloud, fleet, group }) => {

@@ -24,7 +24,7 @@ test('a service moves, its daemon goes last, and the last task releases the inst
 });
 
 test('an instance that was DRAINING already, and counts zero, is held until its task is STOPPED', () =>
-  inEcs({}, async ({ cluster, addNode, drain, calls }) => {
+  inEcs({}, async ({ cluster, addNode, drain }) => {
     const node = addNode();
     cluster.addService({ name: 'web', run: work({ stopMs: 100 * SECOND }), stopTimeoutSeconds: 120 });
     const [task] = cluster.on(node);
@@ -32,8 +32,17 @@ test('an instance that was DRAINING already, and counts zero, is held until its 
     cluster.setStatus(node, 'DRAINING');
     const { action, record } = await drain(node);
     expect(task.stop.at).toBeLessThan(action.openedAt);
-    expect([record.outcome, task.exitCode, calls('UpdateContainerInstancesState')]).toEqual(['drained', 0, []]);
+    expect([record.outcome, task.exitCode, record.problems]).toEqual(['drained', 0, []]);
     expect(action.closedAt - task.endedAt).toBeLessThanOrEqual(RELEASE_LAG_MS);
+  }));
+
+test('an instance that runs only a daemon does not wait for a second look', () =>
+  inEcs({}, async ({ cluster, addNode, drain }) => {
+    const node = addNode();
+    cluster.addService({ name: 'logs', daemon: true, run: work() });
+    const { tookMs, record } = await drain(node);
+    expect(record.outcome).toBe('drained');
+    expect(tookMs).toBeLessThan(10 * SECOND);
   }));
 
 test('a standalone task is waited for', () =>
@@ -143,6 +152,40 @@ test('lost task events only delay the release', () =>
     cluster.runTask(node, work({ lifeMs: 20 * SECOND }));
     expect(await drain(node)).toMatchObject({ tookMs: 60 * SECOND, record: { outcome: 'drained' } });
   }));
+
+describe('while only a standalone task is waited for', () => {
+  const [FIRST_FULL_LOOK_MS, NEXT_LOOK_MS] = [MINUTE, 5 * MINUTE];
+  const waiting = (story) =>
+    inEcs({ workload: { deadline: '1h' } }, async (helpers) => {
+      const node = helpers.addNode();
+      helpers.cluster.runTask(node, work({ lifeMs: 20 * MINUTE }));
+      const drained = helpers.drain(node);
+      await sleep(FIRST_FULL_LOOK_MS + 30 * SECOND);
+      return story({ ...helpers, node, drained });
+    });
+
+  test('a look without news makes one call', () =>
+    waiting(async ({ cloud }) => {
+      const before = cloud.calls.length;
+      await sleep(NEXT_LOOK_MS - MINUTE);
+      const made = cloud.calls.slice(before).filter(({ service }) => ['ecs', 'ec2'].includes(service));
+      expect(made.map(({ action }) => action)).toEqual(['DescribeContainerInstances']);
+    }));
+
+  test('that look notices an instance that died without any event', () =>
+    waiting(async ({ cloud, node, drained }) => {
+      cloud.faults.event = ({ source }) => (source === 'aws.events' ? undefined : []);
+      cloud.ec2.kill(node);
+      expect(await drained).toMatchObject({ tookMs: NEXT_LOOK_MS, record: { outcome: 'gone' } });
+    }));
+
+  test('that look closes an instance that someone set ACTIVE again', () =>
+    waiting(async ({ cluster, node }) => {
+      cluster.setStatus(node, 'ACTIVE');
+      await sleep(NEXT_LOOK_MS - MINUTE);
+      expect(statusOf(cluster, node)).toBe('DRAINING');
+    }));
+});
 
 test.each([false, true])('Spot stops a task in time, with managed draining %s', (managedDraining) =>
   inEcs({ group: () => ({ managedDraining }) }, async ({ cloud, cluster, addNode, decided }) => {

@@ -37,10 +37,11 @@ export function ecsApi(config: ClientConfig, cluster: string) {
     },
 
     async setStatus(node: string, status: 'ACTIVE' | 'DRAINING') {
-      const { failures: [failure] = [] } = await client().send(
+      const { failures: [failure] = [], containerInstances: [changed] = [] } = await client().send(
         new UpdateContainerInstancesStateCommand({ cluster, containerInstances: [node], status }),
       );
       if (failure) throw new Error(`ECS did not set the instance ${status}: ${failure.reason}`);
+      return changed;
     },
 
     /** ECS lists by the status that it wants, so a task that is still stopping is among the STOPPED. */

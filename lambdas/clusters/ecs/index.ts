@@ -1,4 +1,4 @@
-import type { Service, Task } from '@aws-sdk/client-ecs';
+import type { ContainerInstance, Service, Task } from '@aws-sdk/client-ecs';
 import { tolerate } from '../../aws/errors';
 import type { Runtime } from '../../runtime';
 import { SIGKILL_EXIT, type Cluster } from '../cluster';
@@ -11,8 +11,20 @@ export const serviceOf = ({ group = '' }: Task) =>
   group.startsWith('service:') ? group.slice('service:'.length) : undefined;
 const nameOf = (task: Task) => `task ${task.taskArn?.split('/').at(-1)} (${task.group})`;
 
+const wantedOn = ({ runningTasksCount = 0, pendingTasksCount = 0 }: ContainerInstance) =>
+  runningTasksCount + pendingTasksCount;
+
 export function ecsCluster({ clientConfig }: Runtime, name: string): Cluster {
   const api = ecsApi(clientConfig, name);
+  // ECS refuses unless the instance is ACTIVE, and its managed draining may have been quicker.
+  const setDraining = (node: string) => api.setStatus(node, 'DRAINING').catch(tolerate('InvalidParameterException'));
+
+  async function keepDraining(node: string) {
+    const host = await api.describe(node);
+    if (host.status === 'ACTIVE') await setDraining(node);
+    return host;
+  }
+
   return {
     sendsEvents: true,
     managedHook: 'ecs-managed-draining-termination-hook',
@@ -20,16 +32,21 @@ export function ecsCluster({ clientConfig }: Runtime, name: string): Cluster {
     // ECS has no cordon: DRAINING keeps new tasks away, but also starts to move the others.
     find: ({ instanceId }) => api.find(instanceId),
 
-    async empty(node, { since, workUntil, leaveRunning }) {
-      const { status, runningTasksCount = 0, pendingTasksCount = 0 } = await api.describe(node);
-      // ECS refuses the change if its managed draining was quicker, or our read was stale.
-      if (status === 'ACTIVE') await api.setStatus(node, 'DRAINING').catch(tolerate('InvalidParameterException'));
-      if (status === 'REGISTERING')
+    async empty(node, { since, workUntil, leaveRunning, nodeState }) {
+      const closed = nodeState ? undefined : await setDraining(node);
+      // The scheduler has had no time to move anything, and each task that stops will send an event.
+      if (closed && wantedOn(closed) > 0 && Date.now() < workUntil)
+        return { remaining: wantedOn(closed), stopping: 0, nodeState: 'draining' };
+      let host = closed ?? (nodeState ? undefined : await keepDraining(node));
+      if (host?.status === 'REGISTERING')
         return { remaining: 1, stopping: 0, blocked: 'the container instance is still registering' };
 
       const all = await api.tasks(node);
       const tasks = all.filter(({ lastStatus }) => lastStatus !== 'STOPPED');
       const staying = tasks.filter(({ desiredStatus }) => desiredStatus !== 'STOPPED');
+      // Someone may have set the instance ACTIVE again, and its counts can know of a task that no list shows yet.
+      const mayBeOpen = staying.some((task) => serviceOf(task) ?? nodeState === 'steady');
+      if (mayBeOpen || all.length === 0) host ??= await keepDraining(node);
       const services = await api.services([
         ...new Set(staying.length > 0 ? tasks.flatMap((task) => serviceOf(task) ?? []) : []),
       ]);
@@ -50,14 +67,21 @@ export function ecsCluster({ clientConfig }: Runtime, name: string): Cluster {
         ({ stoppedAt, containers = [] }) =>
           Number(stoppedAt) >= since && containers.some(({ exitCode }) => exitCode === SIGKILL_EXIT),
       );
+      const stopping = tasks.length - staying.length + toStop.length;
+      const steady = stopping === 0 && blockers.length > 0 && !blockers.some(serviceOf);
       return {
-        // The counts can know of a task that the lists do not show yet.
-        remaining: Math.max(tasks.length, all.length === 0 ? runningTasksCount + pendingTasksCount : 0),
-        stopping: tasks.length - staying.length + toStop.length,
+        remaining: all.length === 0 ? wantedOn(host!) : tasks.length,
+        stopping,
+        nodeState: steady ? 'steady' : 'draining',
         blocked,
         cutShort: timeIsUp ? blocked : undefined,
         killed: killed && nameOf(killed),
       };
+    },
+
+    async stillRuns(node, count) {
+      const host = await api.describe(node);
+      return !!host.agentConnected && host.status === 'DRAINING' && wantedOn(host) === count;
     },
 
     async admit(node, returning) {
