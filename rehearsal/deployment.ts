@@ -1,6 +1,3 @@
-import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
-import { DynamoDBDocumentClient, paginateScan } from '@aws-sdk/lib-dynamodb';
-import { collect } from '../lambdas/aws/client';
 import type { DrainRecord } from '../lambdas/core/record';
 import type { LocalCloud, Stack, Template } from './cloud';
 
@@ -9,7 +6,6 @@ export class Deployment {
   readonly hook: string;
   readonly stateMachineArn: string;
   private readonly tableName: string;
-  private readonly table: DynamoDBDocumentClient;
 
   private constructor(
     readonly cloud: LocalCloud,
@@ -18,7 +14,6 @@ export class Deployment {
     this.hook = stack.outputs.HookName!;
     this.stateMachineArn = stack.outputs.StateMachineArn!;
     this.tableName = stack.outputs.TableName!;
-    this.table = DynamoDBDocumentClient.from(new DynamoDBClient(cloud.clientConfig()));
   }
 
   static async create(cloud: LocalCloud, template: Template, stackName?: string): Promise<Deployment> {
@@ -27,8 +22,7 @@ export class Deployment {
 
   /** Every drain's record, oldest first. */
   async records(): Promise<DrainRecord[]> {
-    const pages = paginateScan({ client: this.table }, { TableName: this.tableName, ConsistentRead: true });
-    const items = await collect(pages, (page) => page.Items);
-    return (items.filter((item) => 'format' in item) as DrainRecord[]).sort((a, b) => a.startedAt - b.startedAt);
+    const records = await this.cloud.dynamoDb.itemsWith<DrainRecord>(this.tableName, 'format');
+    return records.sort((a, b) => a.startedAt - b.startedAt);
   }
 }

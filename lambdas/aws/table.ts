@@ -1,15 +1,14 @@
-import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import {
-  DeleteCommand,
-  DynamoDBDocumentClient,
-  GetCommand,
-  PutCommand,
-  UpdateCommand,
+  DeleteItemCommand,
+  DynamoDBClient,
+  GetItemCommand,
+  PutItemCommand,
+  UpdateItemCommand,
   paginateQuery,
-  type PutCommandInput,
   type QueryCommandInput,
-} from '@aws-sdk/lib-dynamodb';
-import { collect, lazyClient, onFirstUse, type ClientConfig } from './client';
+} from '@aws-sdk/client-dynamodb';
+import { marshall, unmarshall } from '@aws-sdk/util-dynamodb';
+import { collect, lazyClient, type ClientConfig } from './client';
 import { tolerate } from './errors';
 
 export interface Key {
@@ -17,17 +16,27 @@ export interface Key {
   readonly sk: string;
 }
 
-type Condition = Pick<PutCommandInput, 'ConditionExpression' | 'ExpressionAttributeValues'>;
+interface Expressions {
+  readonly ConditionExpression?: string;
+  readonly ExpressionAttributeValues?: object;
+}
+
+type Query = Omit<QueryCommandInput, 'TableName' | 'ExpressionAttributeValues'> & Expressions;
+
+// The SDK's document client does this too, but rebuilds its middleware for every call.
+const stored = (value: object) => marshall(value, { removeUndefinedValues: true });
 
 /** The one table, read consistently and written an item at a time. */
 export function tableApi(config: ClientConfig, TableName: string) {
-  // The document client shares middleware with the client under it, and refuses to have that cached.
-  const base = lazyClient(DynamoDBClient, 'dynamodb', { ...config, cacheMiddleware: false });
-  const client = onFirstUse(() =>
-    DynamoDBDocumentClient.from(base(), { marshallOptions: { removeUndefinedValues: true } }),
-  );
-  const pages = (input: Omit<QueryCommandInput, 'TableName'>) =>
-    paginateQuery({ client: client() }, { TableName, ...input });
+  const client = lazyClient(DynamoDBClient, 'dynamodb', config);
+  const request = <Input extends Expressions>({ ExpressionAttributeValues: values, ...input }: Input) => ({
+    ...input,
+    TableName,
+    ExpressionAttributeValues: values && stored(values),
+  });
+  const pages = (input: Query) => paginateQuery({ client: client() }, request(input));
+  const query = <Item>(input: Query) =>
+    collect(pages(input), (page) => page.Items?.map((item) => unmarshall(item) as Item));
   const partition = (pk: string) => ({
     KeyConditionExpression: 'pk = :pk',
     ExpressionAttributeValues: { ':pk': pk },
@@ -35,43 +44,43 @@ export function tableApi(config: ClientConfig, TableName: string) {
   });
 
   return {
-    async get<Item>(Key: Key) {
-      return (await client().send(new GetCommand({ TableName, Key, ConsistentRead: true }))).Item as Item | undefined;
+    async get<Item>(key: Key) {
+      const { Item } = await client().send(new GetItemCommand({ TableName, Key: stored(key), ConsistentRead: true }));
+      return Item && (unmarshall(Item) as Item);
     },
 
     /** False when the condition does not hold. */
-    async put(key: Key, item: object, condition: Condition = {}): Promise<boolean> {
+    async put(key: Key, item: object, condition: Expressions = {}): Promise<boolean> {
       const written = await client()
-        .send(new PutCommand({ TableName, Item: { ...item, ...key }, ...condition }))
+        .send(new PutItemCommand({ ...request(condition), Item: stored({ ...item, ...key }) }))
         .catch(tolerate('ConditionalCheckFailedException'));
       return written !== undefined;
     },
 
     /** The item as it is afterwards, or undefined when the condition does not hold. */
-    async update<Item>(Key: Key, change: Condition & { UpdateExpression: string }) {
+    async update<Item>(key: Key, change: Expressions & { UpdateExpression: string }) {
       const updated = await client()
-        .send(new UpdateCommand({ TableName, Key, ReturnValues: 'ALL_NEW', ...change }))
+        .send(new UpdateItemCommand({ ...request(change), Key: stored(key), ReturnValues: 'ALL_NEW' }))
         .catch(tolerate('ConditionalCheckFailedException'));
-      return updated?.Attributes as Item | undefined;
+      return updated?.Attributes && (unmarshall(updated.Attributes) as Item);
     },
 
-    async delete(Key: Key, condition: Condition = {}) {
+    async delete(key: Key, condition: Expressions = {}) {
       await client()
-        .send(new DeleteCommand({ TableName, Key, ...condition }))
+        .send(new DeleteItemCommand({ ...request(condition), Key: stored(key) }))
         .catch(tolerate('ConditionalCheckFailedException'));
     },
 
-    all: <Item>(pk: string) => collect(pages(partition(pk)), (page) => page.Items as Item[] | undefined),
+    all: <Item>(pk: string) => query<Item>(partition(pk)),
 
     async end<Item>(pk: string, which: 'first' | 'last'): Promise<Item | undefined> {
       for await (const { Items = [] } of pages({ ...partition(pk), ScanIndexForward: which === 'first', Limit: 1 })) {
-        if (Items[0]) return Items[0] as Item;
+        if (Items[0]) return unmarshall(Items[0]) as Item;
       }
       return undefined;
     },
 
-    query: <Item>(input: Omit<QueryCommandInput, 'TableName'>) =>
-      collect(pages(input), (page) => page.Items as Item[] | undefined),
+    query,
   };
 }
 

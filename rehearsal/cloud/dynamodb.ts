@@ -1,4 +1,6 @@
 import { EventEmitter } from 'node:events';
+import type { DescribeTableOutput, ScanOutput } from '@aws-sdk/client-dynamodb';
+import { unmarshall } from '@aws-sdk/util-dynamodb';
 import dynalite from 'dynalite';
 import { arn, AwsError, type Service, type View } from './service';
 import type { World } from './world';
@@ -42,9 +44,9 @@ export class DynamoDb implements Service {
 
   async createTable(TableName: string, properties: object): Promise<void> {
     await this.call('CreateTable', { ...properties, TableName });
-    const describe = () => this.call('DescribeTable', { TableName }) as Promise<{ Table: { TableStatus: string } }>;
+    const describe = () => this.read<DescribeTableOutput>('DescribeTable', { TableName });
     do await this.dynaliteTimer();
-    while ((await describe()).Table.TableStatus !== 'ACTIVE');
+    while ((await describe()).Table?.TableStatus !== 'ACTIVE');
   }
 
   async deleteTable(TableName: string): Promise<void> {
@@ -52,12 +54,29 @@ export class DynamoDb implements Service {
     await this.dynaliteTimer();
   }
 
+  /** For an observer: it is no call, so it takes no time and meets no fault. */
+  async itemsWith<Item>(TableName: string, attribute: string): Promise<Item[]> {
+    const scan = { TableName, FilterExpression: 'attribute_exists(#a)', ExpressionAttributeNames: { '#a': attribute } };
+    const items: Item[] = [];
+    let page: ScanOutput = {};
+    do {
+      page = await this.read<ScanOutput>('Scan', { ...scan, ExclusiveStartKey: page.LastEvaluatedKey });
+      items.push(...page.Items!.map((item) => unmarshall(item) as Item));
+    } while (page.LastEvaluatedKey);
+    return items;
+  }
+
   /** Dynalite finishes a change to a table on a timer of its own. */
   private dynaliteTimer(): Promise<void> {
     return new Promise((resolve) => this.world.after(0, resolve));
   }
 
-  private async call(action: string, input: object): Promise<unknown> {
+  private async read<Output>(action: string, input: object): Promise<Output> {
+    return JSON.parse(await this.call(action, input)) as Output;
+  }
+
+  /** The answer stays JSON text, which is how it goes on the wire. */
+  private async call(action: string, input: object): Promise<string> {
     const headers = { ...HEADERS, 'x-amz-target': `DynamoDB_20120810.${action}` };
     const request = Object.assign(new EventEmitter(), { method: 'POST', url: '/', headers });
     const response = { statusCode: 200, setHeader() {} };
@@ -66,8 +85,8 @@ export class DynamoDb implements Service {
       request.emit('data', Buffer.from(JSON.stringify(input)));
       request.emit('end');
     });
+    if (response.statusCode === 200) return body;
     const output = JSON.parse(body) as { __type?: string; message?: string };
-    if (response.statusCode === 200) return output;
     throw new AwsError(output.__type?.split('#').at(-1) ?? 'UnknownError', output.message ?? '', response.statusCode);
   }
 }

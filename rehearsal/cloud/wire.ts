@@ -119,7 +119,7 @@ const xml = (statusCode: number, document: object): WireResponse => ({
 const json = (statusCode: number, version: string, document: unknown): WireResponse => ({
   statusCode,
   headers: { 'content-type': version === 'rest' ? 'application/json' : `application/x-amz-json-${version}` },
-  body: JSON.stringify(document),
+  body: typeof document === 'string' ? document : JSON.stringify(document),
 });
 
 export function encode(service: ServiceName, action: string, output: unknown = {}): WireResponse {

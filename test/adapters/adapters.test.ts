@@ -3,9 +3,10 @@ import * as Ec2 from '@aws-sdk/client-ec2';
 import * as Elb from '@aws-sdk/client-elastic-load-balancing';
 import * as ElbV2 from '@aws-sdk/client-elastic-load-balancing-v2';
 import * as Tagging from '@aws-sdk/client-resource-groups-tagging-api';
+import * as DynamoDb from '@aws-sdk/client-dynamodb';
 import * as Sfn from '@aws-sdk/client-sfn';
 import * as Ssm from '@aws-sdk/client-ssm';
-import { DynamoDBDocumentClient, GetCommand, PutCommand } from '@aws-sdk/lib-dynamodb';
+import { marshall } from '@aws-sdk/util-dynamodb';
 import { mockClient } from 'aws-sdk-client-mock';
 import { classicApi } from '../../lambdas/aws/classic';
 import { commandsApi } from '../../lambdas/aws/commands';
@@ -38,7 +39,7 @@ const mocks = {
   tagging: mockClient(Tagging.ResourceGroupsTaggingAPIClient),
   sfn: mockClient(Sfn.SFNClient),
   ssm: mockClient(Ssm.SSMClient),
-  table: mockClient(DynamoDBDocumentClient),
+  table: mockClient(DynamoDb.DynamoDBClient),
 };
 beforeEach(() => Object.values(mocks).forEach((mock) => mock.reset()));
 const inputs = (mock, command) => mock.commandCalls(command).map(({ args }) => args[0].input);
@@ -166,8 +167,8 @@ describe('records', () => {
   const records = recordsApi(tableApi({}, 'table'));
   const record: any = { instanceId: ID, number: 1, status: 'open', fence: 1, revision: 4 };
   const conflictWith = (Item) => {
-    mocks.table.on(PutCommand).rejectsOnce(failure('ConditionalCheckFailedException')).resolves({});
-    mocks.table.on(GetCommand).resolves({ Item });
+    mocks.table.on(DynamoDb.PutItemCommand).rejectsOnce(failure('ConditionalCheckFailedException')).resolves({});
+    mocks.table.on(DynamoDb.GetItemCommand).resolves({ Item: marshall(Item) });
   };
 
   test('a write that meets a newer one is applied on top of it', async () => {
@@ -188,6 +189,6 @@ describe('records', () => {
   test('an owner that was fenced out writes nothing more', async () => {
     conflictWith({ ...record, revision: 5, fence: 2 });
     await expect(records.update(record, () => ({ heartbeats: 1 }))).rejects.toThrow(TakenOver);
-    expect(inputs(mocks.table, PutCommand)).toHaveLength(1);
+    expect(inputs(mocks.table, DynamoDb.PutItemCommand)).toHaveLength(1);
   });
 });
