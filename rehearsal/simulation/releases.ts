@@ -3,17 +3,22 @@ import { releaseOf, type Release } from '../model/fleet';
 import { CLUSTER } from './clusters';
 import { Dice } from './dice';
 
-/** Synthesizing takes as long as several runs, so runs share this many configurations. */
-export const RELEASES = 8;
-const WORKLOAD_NAMES = ['a', 'b', 'c', 'd', 'e', 'f', 'ecs', 'eks'];
+/** Synthesizing takes as long as several runs, so runs share configurations: this many of each family. */
+const VERSIONS = 8;
+/** Every sweep reads all the workloads of a stack, so each stack has few. */
+const FAMILIES = [
+  ['a', 'b', 'c', 'ecs'],
+  ['d', 'e', 'f', 'eks'],
+];
 
 export const CLOUD_MAP_SERVICE = 'srv-app';
 
 const releases = new Map<number, Release>();
 
-const PRESETS = ['http', 'http', 'spring-boot', 'queue-worker', 'batch', 'stateful'] as const;
+/** Taken in turn, since chance would leave some of them rare among so few workloads. */
+const PRESETS = ['http', 'http', 'batch', 'http', 'spring-boot', 'queue-worker', 'batch', 'stateful'] as const;
 
-function drawWorkload(dice: Dice, name: string): WorkloadProps {
+function drawWorkload(dice: Dice, name: string, turn: number): WorkloadProps {
   return {
     deadline: `${dice.pick([45, 45, 60, 60, 90, 120, 200, 400])}s`,
     defaultResult: dice.pick(['continue', 'abandon', 'retain'] as const),
@@ -24,12 +29,13 @@ function drawWorkload(dice: Dice, name: string): WorkloadProps {
     rebalance: dice.pick(['ignore', 'replace'] as const),
     maxConcurrent: dice.sometimes(0.15, () => 1),
     // A deploy can change much, but not what the instances run.
-    ...(name === 'ecs' || name === 'eks' ? { preset: name, cluster: CLUSTER } : drawApp(dice)),
+    ...(name === 'ecs' || name === 'eks'
+      ? { preset: name, cluster: CLUSTER }
+      : drawApp(dice, PRESETS[turn % PRESETS.length]!)),
   };
 }
 
-function drawApp(dice: Dice): WorkloadProps {
-  const preset = dice.pick(PRESETS);
+function drawApp(dice: Dice, preset: (typeof PRESETS)[number]): WorkloadProps {
   const hasEndpoints = !['queue-worker', 'batch'].includes(preset) || dice.chance(0.5);
   return {
     preset,
@@ -46,15 +52,27 @@ function drawApp(dice: Dice): WorkloadProps {
   };
 }
 
-/** Each has most of the workload names, so that a deploy from one to another changes some and removes some. */
-export function release(index: number): Release {
+/** Each has most of its family's names, so that a deploy from one to another changes some and removes some. */
+function release(family: number, version: number): Release {
+  const index = family * VERSIONS + version;
   if (!releases.has(index)) {
     const dice = new Dice(index);
-    const names = WORKLOAD_NAMES.filter((_, position) => position !== index % WORKLOAD_NAMES.length);
+    const names = FAMILIES[family]!.filter((_, position, all) => position !== version % all.length);
     releases.set(
       index,
-      releaseOf({ workloads: Object.fromEntries(names.map((name) => [name, drawWorkload(dice, name)])) }),
+      releaseOf({
+        workloads: Object.fromEntries(
+          names.map((name, position) => [name, drawWorkload(dice, name, index * names.length + position)]),
+        ),
+      }),
     );
   }
   return releases.get(index)!;
+}
+
+/** What is deployed when a run begins, and what a deploy in mid-run would bring. */
+export function drawReleases(dice: Dice): [Release, Release] {
+  const family = dice.between(0, FAMILIES.length - 1);
+  const draw = () => release(family, dice.between(0, VERSIONS - 1));
+  return [draw(), draw()];
 }

@@ -8,7 +8,7 @@ import { ModelApp, QUIRKS } from '../model/app';
 import { Fleet, type ModelInstance, type Release } from '../model/fleet';
 import { addCluster, populate, type SceneCluster } from './clusters';
 import type { Dice } from './dice';
-import { CLOUD_MAP_SERVICE, RELEASES, release } from './releases';
+import { CLOUD_MAP_SERVICE, drawReleases } from './releases';
 
 export const OTHER_HOOK = 'someone-else';
 
@@ -41,7 +41,7 @@ export interface Scene {
 }
 
 export async function drawScene(cloud: LocalCloud, dice: Dice): Promise<Scene> {
-  const [first, nextRelease] = [0, 1].map(() => release(dice.between(0, RELEASES - 1))) as [Release, Release];
+  const [first, nextRelease] = drawReleases(dice);
   const workload = dice.pick(first.workloads);
   const tags = { [WORKLOAD_TAG]: workload.name };
   const variants = [first, nextRelease].flatMap(({ workloads }) =>
