@@ -73,6 +73,7 @@ export function defineWorkflow(scope: Construct, steps: IFunction): sfn.IChainab
   const PollActiveWork = task('PollActiveWork', 35, "Read the instance's report");
   const ReleaseStorage = task('ReleaseStorage', 35, 'Snapshot and detach the unmounted volume');
   const AttachStorage = task('AttachStorage', 35, 'Claim a volume whose last owner is fenced, and attach it');
+  const WaitForVolume = sleepingTask('WaitForVolume', "Sleep until the drain of a volume's owner ends");
   const RunLaunch = sleepingTask('RunLaunch', 'Run a slice of the launch, and sleep until it ends');
   const PollReadiness = task('PollReadiness', 35, "Read the instance's report");
   const RegisterTargets = task('RegisterTargets', 40, 'Join the load balancers that the group does not manage');
@@ -96,7 +97,7 @@ export function defineWorkflow(scope: Construct, steps: IFunction): sfn.IChainab
   branch(EmptyNode, 'Empty?', { WaitForNode, EmptyNode, RunDrain, CompleteAction });
   branch(PollActiveWork, 'Finished?', { RunDrain, ReleaseStorage, CompleteAction });
   branch(ReleaseStorage, 'Detached?', { CompleteAction });
-  branch(AttachStorage, 'Attached?', { RunLaunch, CompleteAction });
+  branch(AttachStorage, 'Attached?', { WaitForVolume, RunLaunch, CompleteAction });
   branch(PollReadiness, 'Ready?', { RunLaunch, RegisterTargets, CompleteAction });
   branch(RegisterTargets, 'Healthy?', { CompleteAction });
   branch(CompleteAction, 'Outcome?', ends);
@@ -118,6 +119,7 @@ export function defineWorkflow(scope: Construct, steps: IFunction): sfn.IChainab
     ...Object.values(resumable),
     WaitForTurn,
     WaitForNode,
+    WaitForVolume,
     PollActiveWork,
     PollReadiness,
     RecordHeartbeat,
@@ -130,6 +132,7 @@ export function defineWorkflow(scope: Construct, steps: IFunction): sfn.IChainab
     [RunLaunch, PollReadiness],
     [WaitForTurn, TakeTurn],
     [WaitForNode, EmptyNode],
+    [WaitForVolume, AttachStorage],
   ] as const) {
     sleep.addCatch(look, { resultPath: '$.error' }).next(look);
   }

@@ -48,6 +48,7 @@ const STEPS = {
   PollActiveWork: owning(pollActiveWork),
   ReleaseStorage: owning(releaseStorage),
   AttachStorage: owning(attachStorage),
+  WaitForVolume: owning(waitForNews),
   RunLaunch: owning(runDrain),
   PollReadiness: owning(pollActiveWork),
   RegisterTargets: owning(registerTargets),

@@ -102,7 +102,9 @@ const volumes: Feature = (scope, workloads) => {
 };
 
 const turns: Feature = (_, workloads, tableArn) =>
-  workloads.some(({ maxConcurrent }) => maxConcurrent) ? [{ actions: ['dynamodb:DeleteItem'], on: [tableArn] }] : [];
+  workloads.some(({ maxConcurrent, volume }) => maxConcurrent ?? volume)
+    ? [{ actions: ['dynamodb:DeleteItem'], on: [tableArn] }]
+    : [];
 
 export const FEATURES: Record<string, Feature> = {
   CloudMap: cloudMap,

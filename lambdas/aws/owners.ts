@@ -1,4 +1,4 @@
-import type { Table } from './table';
+import type { Key, Table } from './table';
 
 /** Who may write to a volume. One that has never changed hands has no such item, and EC2's attachment says it all. */
 export interface Ownership {
@@ -16,6 +16,9 @@ export interface Ownership {
 }
 
 const VOLUMES = 'volume';
+const WAITER_SECONDS = 3600;
+
+const waitersOf = (workload: string) => `awaiting ${workload}`;
 
 export function ownersApi(table: Table) {
   return {
@@ -30,5 +33,14 @@ export function ownersApi(table: Table) {
       if (await table.put({ pk: VOLUMES, sk: after.volumeId }, ownership, unchanged)) return ownership;
       throw new Error(`another launch claimed ${after.volumeId} at the same moment`);
     },
+
+    /** Asks to be told when a drain of the workload ends. */
+    addWaiter: (workload: string, instanceId: string) =>
+      table.put(
+        { pk: waitersOf(workload), sk: instanceId },
+        { expiresAt: Math.ceil(Date.now() / 1000) + WAITER_SECONDS },
+      ),
+    waiters: async (workload: string) => (await table.all<Key>(waitersOf(workload))).map(({ sk }) => sk),
+    dropWaiter: (workload: string, instanceId: string) => table.delete({ pk: waitersOf(workload), sk: instanceId }),
   };
 }

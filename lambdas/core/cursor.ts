@@ -12,6 +12,7 @@ export type Next =
   | 'RunDrain'
   | 'ReleaseStorage'
   | 'AttachStorage'
+  | 'WaitForVolume'
   | 'RunLaunch'
   | 'RegisterTargets'
   | 'RecordHeartbeat'

@@ -3,10 +3,12 @@ import type { Volume } from '../aws/volumes';
 import type { Cursor } from '../core/cursor';
 import { DEAD_STATES } from '../core/lifecycle';
 import { FENCE_TAG, WORKLOAD_TAG } from '../core/names';
+import type { DrainRecord } from '../core/record';
 import { failed, gone } from '../core/verdict';
 import { emit } from '../runtime';
 import type { Context } from './context';
 import type { Drain } from './drain';
+import { rouse } from './hints';
 import { finishMove, moveVolume } from './move-volume';
 import { standingsOf, type Standing } from './volume-standing';
 
@@ -14,6 +16,8 @@ const STEP = 'AttachStorage';
 
 /** Longer than any pause, so that a launch which waits for its volume does not meet its deadline. */
 const WAITING_MS = 10 * 60_000;
+/** For a volume that comes free by other means than a drain. */
+const LOOK_AGAIN_SECONDS = 30;
 
 /** Claims a free volume for a new instance, and attaches it. The launch's time starts when it has one. */
 export async function attachStorage(context: Context, drain: Drain): Promise<Cursor> {
@@ -22,6 +26,8 @@ export async function attachStorage(context: Context, drain: Drain): Promise<Cur
   const deadlineAt = startedAt + plan.deadlineSeconds * 1000;
   const hold = (why: string) => drain.waitFor(why, startedAt, { deadlineAt: deadlineAt + WAITING_MS });
 
+  // Before the look, so that no drain can end unheard between the look and the sleep.
+  if (!drain.record.volume) await context.owners.addWaiter(plan.name, instanceId);
   // Owners first: a volume that is read after its owner was seen to have it, and is available, has been detached.
   const owners = await context.owners.all();
   const [{ state, zone = '' }, volumes] = await Promise.all([
@@ -44,7 +50,9 @@ export async function attachStorage(context: Context, drain: Drain): Promise<Cur
     const awaited = standings.filter(({ is }) => is === 'coming');
     if (awaited.length === 0 || awaited.some(({ retained }) => retained))
       emit(context, { BlockedLaunches: [1, 'Count'] }, { Workload: plan.name });
-    return hold(explain(awaited.length > 0 ? awaited : standings, plan.name));
+    const paused = await hold(explain(awaited.length > 0 ? awaited : standings, plan.name));
+    const willHear = awaited.length > 0 && awaited.every(({ draining }) => draining);
+    return willHear ? drain.sleep('WaitForVolume', LOOK_AGAIN_SECONDS, startedAt) : paused;
   }
 
   const { volume } = chosen;
@@ -68,6 +76,16 @@ export async function attachStorage(context: Context, drain: Drain): Promise<Cur
   await drain.reach('ok', startedAt, { deadlineAt, volume: held(volume, ownership) });
   drain.log('Storage attached', { volume: volume.id, volumeFence: ownership.fence });
   return drain.onward();
+}
+
+/** Wakes the launches that wait for what this drain has let go of. */
+export async function announceRelease(context: Context, { plan, mode }: DrainRecord) {
+  if (!plan.volume || mode === 'launch') return;
+  for (const instanceId of await context.owners.waiters(plan.name)) {
+    // In this order, a launch that asks again in between is still woken.
+    await context.owners.dropWaiter(plan.name, instanceId);
+    await rouse(context, instanceId);
+  }
 }
 
 const held = ({ id, tags }: Volume, { fence }: Ownership) => ({ id, fence, tags });

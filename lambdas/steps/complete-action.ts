@@ -7,6 +7,7 @@ import { finalVerdict, gone, mustRetain, resultFor } from '../core/verdict';
 import { emit } from '../runtime';
 import type { Context, Task } from './context';
 import type { Drain } from './drain';
+import { announceRelease } from './attach-storage';
 import { countTowardsBreaker } from './breaker';
 import { examine } from './silence';
 import { askForReplacement } from './spot';
@@ -36,6 +37,7 @@ export async function completeAction(context: Context, drain: Drain, { input }: 
   if (drain.record.hookAhead) await completeLateHook(context, drain);
   if (input.Payload.lateHook) return drain.onward();
   await endTurn(context, drain.record);
+  await announceRelease(context, drain.record);
   await context.bus.publish(noticesOfEnd(drain.record));
   await countTowardsBreaker(context, drain);
   return drain.onward();

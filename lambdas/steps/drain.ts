@@ -1,5 +1,5 @@
 import { describeError } from '../aws/errors';
-import { cursorFor, nextStep, type Cursor } from '../core/cursor';
+import { cursorFor, nextStep, type Cursor, type Next } from '../core/cursor';
 import { isPastHooks, isRetained } from '../core/lifecycle';
 import { closed, correlationId, lateWork, withProblems, withSteps, withThrottled } from '../core/record';
 import type { Cause, Change, DrainRecord, Result, Verdict } from '../core/record';
@@ -140,7 +140,7 @@ export class Drain {
   }
 
   /** Has the execution sleep until there is news, for `seconds` at most. A heartbeat that is due comes first. */
-  sleep(state: 'WaitForTurn' | 'WaitForNode', seconds: number, lookedAt: number): Cursor {
+  sleep(state: Extract<Next, `WaitFor${string}`>, seconds: number, lookedAt: number): Cursor {
     const now = Date.now();
     const untilHeartbeat = secondsUntil(heartbeatDueAt(this.record), now);
     if (untilHeartbeat === 0) return this.onward();

@@ -9,6 +9,8 @@ export interface Standing {
   readonly is: 'ours' | 'free' | 'coming' | 'taken';
   readonly why?: string;
   readonly retained?: boolean;
+  /** Its owner's drain is under way, and will announce its end. */
+  readonly draining?: boolean;
 }
 
 /** EC2's reads can lag behind an attachment by seconds. */
@@ -60,6 +62,7 @@ function heldBy(volume: Volume, holder: string, state = 'in no group'): Standing
     volume,
     is: staying ? 'taken' : 'coming',
     retained,
+    draining: state === 'Terminating:Wait' && volume.attachment?.state === 'attached',
     why: `belongs to ${holder}, which is ${state}${advice}`,
   };
 }

@@ -105,11 +105,39 @@ test('a replacement that waits asks after the owners of all volumes in one call'
   scenario({ workload: stateful(), group: launching() }, async (world) => {
     const owners = Array.from({ length: 12 }, () => broker(world, { workMs: 4 * MINUTE }).instance.id);
     await replace(world, world.group.instances[0]);
-    await sleep(MINUTE);
+    await sleep(2 * MINUTE);
     const asked = world.cloud.calls
       .filter(({ action }) => action === 'DescribeAutoScalingInstances')
       .map(({ input }) => input.InstanceIds.toSorted())
       .filter((ids) => ids.includes(owners.at(-1)));
     expect(asked.length).toBeGreaterThan(1);
     expect(new Set(asked.map(String))).toEqual(new Set([String(owners)]));
+  }));
+
+test('a replacement sleeps while the owner drains, and asks for the volume the moment that it is free', () =>
+  scenario({ workload: { ...stateful(), deadline: '15m' }, group: launching() }, async (world) => {
+    const { instance, volume } = broker(world, { workMs: 3 * MINUTE + 7000 });
+    const next = await replace(world, instance);
+    await world.launched(next);
+    const [before, after] = volume.attachments;
+    expect(after.requestedAt - before.detachedAt).toBeLessThan(500);
+    const looks = world.cloud.calls.filter(
+      ({ action, instanceId, at }) => action === 'DescribeVolumes' && instanceId === next.id && at < before.detachedAt,
+    );
+    expect(looks.length).toBeLessThanOrEqual(10);
+  }));
+
+test('a wake that is lost only delays the replacement', () =>
+  scenario({ workload: stateful(), group: launching() }, async (world) => {
+    const { instance, volume } = broker(world, { workMs: 67_000 });
+    const next = await replace(world, instance);
+    await sleep(66_000);
+    await world.cloud.dynamoDb.operations.DeleteItem(
+      { TableName: world.deployment.stack.outputs.TableName, Key: { pk: { S: 'awaiting api' }, sk: { S: next.id } } },
+      {},
+    );
+    expect((await world.launched(next)).record.outcome).toBe('ready');
+    const [before, after] = volume.attachments;
+    expect(after.requestedAt - before.detachedAt).toBeGreaterThan(500);
+    expect(after.requestedAt - before.detachedAt).toBeLessThanOrEqual(30_000);
   }));
