@@ -31,8 +31,9 @@ export async function deploy(
     await pRetry(async () => {
       const ran = await exclusively(context, event.RequestId, async () => {
         await savePlans(context, plans);
-        await context.isolated({}, async () => reconcileAll(context));
+        // Taking back capacity makes an instance leave, and it should still meet our hook.
         if (destroying) await advanceReplacements(context);
+        await context.isolated({}, async () => reconcileAll(context));
         await (destroying ? finishDestroy(context) : awaitDroppedFeatures(context, plans));
       });
       if (!ran) throw new Error('The reconciler is busy. Try again.');

@@ -35,6 +35,17 @@ test('a group at its maximum size loses one instance at a time', () =>
     expect([fewest, inService(group), ...old.map(({ state }) => state)]).toEqual([1, 2, 'terminated', 'terminated']);
   }));
 
+test('a destroy takes back the raised capacity, and drains the instance that leaves for it', () =>
+  scenario({ group: launching(), workload: { rebalance: 'replace' } }, async (world) => {
+    const { cloud, add, group, deployment, notices } = world;
+    cloud.recommendRebalance(add({ spot: true, workMs: 2 * MINUTE }));
+    await cloud.until(() => inService(group) === 2);
+    await deployment.stack.destroy();
+    await sleep(MINUTE);
+    expect([group.desiredCapacity, inService(group)]).toEqual([1, 1]);
+    expect(notices('Drain Ended')).toMatchObject([{ outcome: 'drained' }]);
+  }));
+
 test('a recommendation is ignored unless the workload asks', () =>
   scenario({ group: launching() }, async ({ cloud, add, group }) => {
     cloud.recommendRebalance(add({ spot: true }));
