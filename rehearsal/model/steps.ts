@@ -30,7 +30,7 @@ export interface Ending {
 type Progress = Ending | { readonly until: number; readonly busy?: boolean };
 
 /** The period of ssm-documents/library/samples.sh. */
-const SAMPLE_MS = 170;
+const SAMPLE_MS = 100;
 
 const ok: Ending = { status: 'ok' };
 const skipped: Ending = { status: 'skipped' };

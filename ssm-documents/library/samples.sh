@@ -5,7 +5,7 @@ samples_kept=0 sample_gap_ms=0 kept_at=0 kept_count=''
 
 # Sets $count to the active work, or to ? with the reason in $problem.
 take_sample() {
-  sampled_at=$now next_sample_ms=${interval_ms:-170}
+  sampled_at=$now next_sample_ms=${interval_ms:-100}
   "count_$counter" || count='?'
   [ -z "$items_kind" ] || note_items
   read_clock

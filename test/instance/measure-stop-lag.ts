@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ENDPOINTS, onInstance } from './harness';
 
 const RUNS = 30;
-const SAMPLE_PERIOD_MS = 170;
+const SAMPLE_PERIOD_MS = 100;
 
 async function measure(probe: string, workload: object) {
   const lags: number[] = [];

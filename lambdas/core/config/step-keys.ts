@@ -51,7 +51,7 @@ export const stepKeys = {
   metric: names.metricSelector.optional(),
   /**
    * The time from one sample to the next, from 1s to 1m.
-   * @default a sixth of a second
+   * @default a tenth of a second
    */
   interval: duration(1, 60).optional(),
   /** A dotted path to a value in the JSON answer whose change counts as progress for `stallLimit`. */
