@@ -144,6 +144,8 @@ export interface DrainRecord extends Partial<Verdict> {
   readonly node?: string;
   readonly cordonedAt?: number;
   readonly nodeState?: NodeState;
+  /** When a launch first saw that a volume which it waits for was being detached. */
+  readonly detachingSince?: number;
   /** What was still at work in the cluster when time was up. */
   readonly cutShort?: string;
   /** The cluster's own drain tool holds the instance too, and ABANDON would cut it off. */

@@ -3,7 +3,8 @@ import type { Volume } from '../aws/volumes';
 import type { Cursor } from '../core/cursor';
 import { DEAD_STATES } from '../core/lifecycle';
 import { FENCE_TAG, WORKLOAD_TAG } from '../core/names';
-import type { DrainRecord } from '../core/record';
+import type { Change, DrainRecord } from '../core/record';
+import { patience } from '../core/schedule';
 import { failed, gone } from '../core/verdict';
 import { emit } from '../runtime';
 import type { Context } from './context';
@@ -24,7 +25,8 @@ export async function attachStorage(context: Context, drain: Drain): Promise<Cur
   const startedAt = Date.now();
   const { instanceId, plan } = drain.record;
   const deadlineAt = startedAt + plan.deadlineSeconds * 1000;
-  const hold = (why: string) => drain.waitFor(why, startedAt, { deadlineAt: deadlineAt + WAITING_MS });
+  const hold = (why: string, change?: Change) =>
+    drain.waitFor(why, startedAt, { ...change, deadlineAt: deadlineAt + WAITING_MS });
 
   // Before the look, so that no drain can end unheard between the look and the sleep.
   if (!drain.record.volume) await context.owners.addWaiter(plan.name, instanceId);
@@ -50,7 +52,11 @@ export async function attachStorage(context: Context, drain: Drain): Promise<Cur
     const awaited = standings.filter(({ is }) => is === 'coming');
     if (awaited.length === 0 || awaited.some(({ retained }) => retained))
       emit(context, { BlockedLaunches: [1, 'Count'] }, { Workload: plan.name });
-    const paused = await hold(explain(awaited.length > 0 ? awaited : standings, plan.name));
+    const isDetaching = awaited.some(({ volume }) => volume.attachment?.state === 'detaching');
+    const detachingSince = isDetaching ? (drain.record.detachingSince ?? startedAt) : undefined;
+    const paused = await hold(explain(awaited.length > 0 ? awaited : standings, plan.name), { detachingSince });
+    // A detach takes seconds, however long the wait for it was.
+    if (detachingSince) return drain.onward(patience(detachingSince, Date.now()));
     const willHear = awaited.length > 0 && awaited.every(({ draining }) => draining);
     return willHear ? drain.sleep('WaitForVolume', LOOK_AGAIN_SECONDS, startedAt) : paused;
   }

@@ -1,7 +1,6 @@
-import pRetry from 'p-retry';
 import type { Cursor } from '../core/cursor';
 import { WORKLOAD_TAG } from '../core/names';
-import { correlationId, statusOfStep } from '../core/record';
+import { correlationId, statusOfStep, type Change } from '../core/record';
 import { failed, isClean } from '../core/verdict';
 import type { Context } from './context';
 import type { Drain } from './drain';
@@ -11,20 +10,20 @@ const STEP = 'ReleaseStorage';
 /** Runs only after the instance has proved that it unmounted. Takes the snapshot, if asked, and detaches. */
 export async function releaseStorage({ volumes }: Context, drain: Drain): Promise<Cursor> {
   const startedAt = Date.now();
-  const { instanceId, plan } = drain.record;
-  const heldNow = async () =>
-    (await volumes.of(plan.name)).filter(({ attachment }) => attachment?.instanceId === instanceId);
-  const held = await heldNow();
-  const justAsked = held.some(({ attachment }) => attachment?.state === 'attached');
+  const { instanceId, plan, returns } = drain.record;
+  const held = (await volumes.of(plan.name)).filter(({ attachment }) => attachment?.instanceId === instanceId);
+  async function released(change?: Change) {
+    await drain.reach('ok', startedAt, change);
+    drain.log('Storage released');
+    return drain.onward();
+  }
   if (held.length === 0) {
     const neverHad = statusOfStep(drain.record, STEP) === undefined && isClean(drain.record) && !drain.record.released;
     const untagged = failed(
       STEP,
       `no volume of the instance has the tag ${WORKLOAD_TAG}=${plan.name}, so none is handed over`,
     );
-    await drain.reach('ok', startedAt, neverHad ? untagged : {});
-    drain.log('Storage released');
-    return drain.onward();
+    return released(neverHad ? untagged : {});
   }
 
   await drain.reach('waiting', startedAt);
@@ -35,19 +34,10 @@ export async function releaseStorage({ volumes }: Context, drain: Drain): Promis
     }
     if (volume.attachment?.state === 'attached') await volumes.detach(volume.id, instanceId);
   }
-  // The replacement is waiting, and a pause of the workflow cannot be shorter than a second.
-  const detached = async () => {
-    if ((await heldNow()).length > 0) throw new Error('still attached');
-  };
-  if (
-    justAsked &&
-    (await pRetry(detached, { retries: 30, factor: 1, minTimeout: 250 }).then(
-      () => true,
-      () => false,
-    ))
-  ) {
-    await drain.reach('ok', startedAt);
-    return drain.onward();
-  }
-  return drain.waitFor(`${held.map(({ id }) => id).join(', ')} is not detached yet`, startedAt);
+  // A detach goes on while its instance is terminated. But EC2 might delete a volume that is marked for that, and
+  // nothing would end a detach that hangs on an instance in a warm pool.
+  const awaited = held.filter(({ diesWithInstance }) => returns || diesWithInstance !== false);
+  if (awaited.length > 0)
+    return drain.waitFor(`${awaited.map(({ id }) => id).join(', ')} is not detached yet`, startedAt);
+  return released();
 }

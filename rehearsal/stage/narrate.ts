@@ -50,7 +50,7 @@ const LOG_LINES: Record<string, (entry: LogEntry) => string | undefined> = {
   'Replacement planned': ({ reason }) => `is to be replaced (${text(reason)})`,
   'Capacity raised for a replacement': () => 'its group grows by one, to launch the replacement first',
   'Instance handed to its group for termination': () => 'is handed to its group for termination',
-  'Storage released': () => 'its volume is detached',
+  'Storage released': () => 'lets go of its volume',
   'Storage attached': ({ volume, volumeFence }) => `has ${text(volume)}, with fencing number ${text(volumeFence)}`,
   Registered: ({ places }) => ((places as string[]).length > 0 ? 'is registered and healthy' : undefined),
   'Launch ended': ({ outcome, result }) => `launch ${text(outcome)}, result ${text(result ?? 'none')}`,

@@ -9,7 +9,7 @@ import { Host, freePort, waitUntilListening } from '../../rehearsal/host';
 import { quote } from '../../ssm-documents/shell-text';
 import { HTTP, mean, percentile, quiet, releaseFor, releasedAt, row, tags, workUntil } from './world';
 
-const DRAINS = 15;
+const DRAINS = 30;
 /** Far enough apart that each counts as a lone drain. */
 const APART_MS = 800;
 const app = { service: 'api', port: 8080 };
@@ -49,7 +49,7 @@ async function onHost(cloud, group, workload, idleAtOf) {
     const lagMs = (await releasedAt(cloud, instance)) - idleAt;
     await answered;
     const at = (kind) => events.find((event) => event.kind === kind).at;
-    return lagMs - (at('exited') - Math.max(idleAt, at('signalled'))) - (volume ? cloud.ebs.times.detachMs : 0);
+    return lagMs - (at('exited') - Math.max(idleAt, at('signalled')));
   } finally {
     await host.dispose();
   }

@@ -120,11 +120,11 @@ test('a replacement sleeps while the owner drains, and asks for the volume the m
     const next = await replace(world, instance);
     await world.launched(next);
     const [before, after] = volume.attachments;
-    expect(after.requestedAt - before.detachedAt).toBeLessThan(500);
+    expect(after.requestedAt - before.detachedAt).toBeLessThanOrEqual(1000);
     const looks = world.cloud.calls.filter(
       ({ action, instanceId, at }) => action === 'DescribeVolumes' && instanceId === next.id && at < before.detachedAt,
     );
-    expect(looks.length).toBeLessThanOrEqual(10);
+    expect(looks.length).toBeLessThanOrEqual(13);
   }));
 
 test('a wake that is lost only delays the replacement', () =>
@@ -138,6 +138,22 @@ test('a wake that is lost only delays the replacement', () =>
     );
     expect((await world.launched(next)).record.outcome).toBe('ready');
     const [before, after] = volume.attachments;
-    expect(after.requestedAt - before.detachedAt).toBeGreaterThan(500);
+    expect(after.requestedAt - before.detachedAt).toBeGreaterThan(1000);
     expect(after.requestedAt - before.detachedAt).toBeLessThanOrEqual(30_000);
   }));
+
+test.each([
+  ['is released while its volume is being detached', false, -5000],
+  ['is held until a volume with DeleteOnTermination is detached', true, 0],
+])('the instance %s', (_, deleteOnTermination, afterDetachMs) =>
+  scenario({ workload: stateful() }, async ({ cloud, add, decided }) => {
+    const instance = add();
+    const volume = cloud.ebs.addVolume({ attachedTo: instance, tags: tagged, deleteOnTermination });
+    volume.mountedBy.add(instance);
+    cloud.scaleIn(instance);
+    const { action, record } = await decided(instance);
+    await sleep(5 * MINUTE);
+    expect([record.outcome, volume.stateAt()]).toEqual(['drained', 'available']);
+    expect(action.closedAt - volume.attachments[0].detachedAt).toBe(afterDetachMs);
+  }),
+);
