@@ -253,7 +253,7 @@ export class LocalCloud extends World {
   }
 
   setAgent(instance: Instance, state: AgentState): void {
-    instance.agent = state;
+    instance.agentStates.set(state);
     this.ssm.agentOf(instance).reconnect();
   }
 

@@ -52,7 +52,7 @@ export class Instance {
   readonly group?: Group;
   machine: Machine;
   /** Change it with `cloud.setAgent`, so that waiting commands notice. */
-  agent: AgentState;
+  readonly agentStates: Timeline<AgentState>;
   deliveryMs?: number;
   /** Fails its EC2 status checks. */
   impaired = false;
@@ -71,7 +71,7 @@ export class Instance {
     this.arn = arn('ec2', `instance/${id}`);
     this.group = options.group;
     this.machine = options.machine;
-    this.agent = options.agent ?? 'online';
+    this.agentStates = new Timeline(options.agent ?? 'online');
     this.deliveryMs = options.deliveryMs;
     this.platform = options.platform ?? 'Linux';
     this.launchTemplateVersion = options.launchTemplateVersion ?? this.group?.launchTemplateVersion ?? '1';
@@ -84,6 +84,10 @@ export class Instance {
       'aws:ec2launchtemplate:version': this.launchTemplateVersion,
       ...options.tags,
     };
+  }
+
+  get agent(): AgentState {
+    return this.agentStates.now;
   }
 
   get state(): Ec2State {

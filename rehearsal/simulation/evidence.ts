@@ -1,6 +1,7 @@
 /** What really happened in a run, arranged for the checkers. */
+import { isDeepStrictEqual } from 'node:util';
 import { launchHookOf } from '../../lambdas/core/names';
-import type { DrainRecord } from '../../lambdas/core/record';
+import { planOf, type DrainRecord, type Plan } from '../../lambdas/core/record';
 import type { Workload } from '../../lambdas/core/workload';
 import type { Group, Instance, LifecycleAction } from '../cloud';
 import type { ModelApp } from '../model/app';
@@ -43,7 +44,7 @@ export async function gather(scene: Scene, story: Pick<Evidence, 'calmAt' | 'inc
     cloud.actions.filter((action) => action.instanceId === instance.id && action.hook === hook);
   const instances = group.instances as ModelInstance[];
   const departures = instances.flatMap((instance) =>
-    departuresOf(scene, instance, on(instance, deployment.hook), records),
+    departuresOf({ ...scene, ...story }, instance, on(instance, deployment.hook), records),
   );
   const arrivals = instances.flatMap((instance) =>
     on(instance, launchHookOf(deployment.hook)).map((action) => {
@@ -64,12 +65,18 @@ export async function gather(scene: Scene, story: Pick<Evidence, 'calmAt' | 'inc
   return { ...scene, ...story, records, departures, arrivals, stillRunning, endedAt: Date.now() };
 }
 
-function departuresOf(
-  { fleet, workload: first }: Scene,
-  instance: ModelInstance,
-  actions: LifecycleAction[],
-  records: DrainRecord[],
-) {
+type Played = Scene & Pick<Evidence, 'incidents'>;
+
+/** A drain that began after a deploy may follow either release. Its plan tells which, but for the budget that Spot cuts. */
+function workloadOf({ workload: first, nextRelease, incidents }: Played, record?: DrainRecord): Workload {
+  const next = nextRelease.workloads.find(({ name }) => name === first.name);
+  if (!next || !record || record.startedAt < (incidents.get('deploy') ?? Infinity)) return first;
+  const { plan } = record;
+  const stored = JSON.parse(JSON.stringify(planOf(next, plan.document, plan.launchDocument))) as Plan;
+  return isDeepStrictEqual({ ...plan, budget: stored.budget }, stored) ? next : first;
+}
+
+function departuresOf(scene: Played, instance: ModelInstance, actions: LifecycleAction[], records: DrainRecord[]) {
   const drains = records.filter(
     ({ instanceId, mode, owner }) => instanceId === instance.id && mode !== 'launch' && owner,
   );
@@ -90,7 +97,7 @@ function departuresOf(
   );
   return pairs.map(({ action, record }): Departure => {
     const beganAt = Math.min(action?.openedAt ?? Infinity, record?.startedAt ?? Infinity);
-    const workload = (record && fleet.workloadOf(record.plan.document)) ?? first;
+    const workload = workloadOf(scene, record);
     const past = changes.filter(({ at }) => at <= beganAt).map(({ value }) => value);
     const isRelease =
       past.some((state) => state.endsWith(':Retained')) ||

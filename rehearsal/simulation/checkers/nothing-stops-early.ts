@@ -9,7 +9,8 @@ export function releasedAliveAt({ instance, app, action }: Departure): number | 
   const { closedAt, by, openedAt } = action;
   if (closedAt === undefined || (by !== 'call' && by !== 'hook-deleted') || wasDeadAt(instance, closedAt))
     return undefined;
-  if (instance.agent === 'unregistered' && closedAt >= openedAt + UNREGISTERED_MS) return undefined;
+  if (instance.agentStates.asOf(closedAt - 1) === 'unregistered' && closedAt >= openedAt + UNREGISTERED_MS)
+    return undefined;
   const { crashesAt, ended } = app;
   return crashesAt <= closedAt || (ended && ended.how !== 'shut-down') ? undefined : closedAt;
 }

@@ -63,9 +63,14 @@ function* matchesTheTruth(
   if (result && action?.by === 'call' && result !== action.result)
     yield `${id} got ${action.result}, but its record says ${result}`;
   // An unanswered call cannot be told from someone else's in the same moments.
-  // Spot ends an instance that the expiry retained, and that second action joins the same record.
+  // Spot or a person may end an instance that the expiry retained. That second action joins a record that is open.
   const sentLater = evidence.cloud.actions.some(
-    (other) => record.reason === 'spot' && other.instanceId === id && other.by === 'call' && other.result === result,
+    (other) =>
+      other.instanceId === id &&
+      other.by === 'call' &&
+      other.result === result &&
+      other.openedAt > record.startedAt &&
+      (record.reason === 'spot' || other.closedAt! <= endedAt),
   );
   if (result && action?.by?.endsWith('timeout') && !sentLater)
     yield `${id} is recorded with ${result}, but its hook expired`;
