@@ -19,6 +19,10 @@ export const isWarm = (state: string) => state.startsWith('Warmed:');
 /** The instance will serve again, from the warm pool or with a new root volume. */
 export const willReturn = (state: string) => RETURNING.includes(state);
 
+/** If it was drained, only our launch hook can undo that: it is on its way back, or no reboot will start its app. */
+export const needsUndoing = (state: string) =>
+  /^(Warmed:(Running|Hibernated)|ReplacingRootVolume:Proceed|RootVolumeReplaced|Pending(:Wait)?)$/.test(state);
+
 export const isLeavingPool = (state: string) => state === LEAVING_POOL;
 
 /** Auto Scaling is draining the attached load balancers, and the hook comes next. */

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Group } from '../aws/groups';
 import type { Attachment } from '../aws/registry';
 import { hookName, hookSettings } from '../core/hook';
-import { isAboutToWait, type Transition } from '../core/lifecycle';
+import { isAboutToWait, needsUndoing, type Transition } from '../core/lifecycle';
 import { HOOK_PREFIX, RESTORE_POLICY_TAG, WORKLOAD_TAG, launchHookOf } from '../core/names';
 import type { Plan } from '../core/record';
 import { READ_LAG_MS } from '../core/schedule';
@@ -94,7 +94,8 @@ export async function reconcileGroup(
     );
   } else if (attachment) {
     if (!rival && needsRestoring(group)) await context.hooks.restoreRetention(name);
-    for (const transition of transitionsOf(hooks.has(launchHookOf(context.hook)))) {
+    // A drain may have set the launch hook since the hooks were listed.
+    for (const transition of transitionsOf(true)) {
       await context.hooks.remove(name, hookName(context.hook, transition));
     }
     await context.registry.dropAttachment(name);
@@ -126,9 +127,7 @@ async function isBusy(context: Context, group: Group, attachment: Attachment, de
       if ((await records.latest(instanceId))?.status !== 'closed') return true;
       if (await isHeld(context, instanceId, { state, attachment })) return true;
     }
-    // No reboot will start its app again, so only our launch hook can.
-    if (detaching && /^Warmed:(Running|Hibernated)$/.test(state) && (await records.latest(instanceId))?.returns)
-      return true;
+    if (detaching && needsUndoing(state) && (await records.latest(instanceId))?.returns) return true;
   }
   return (await records.withStatus('open')).some((drain) => drain.group === group.name);
 }

@@ -104,6 +104,20 @@ test('a root volume replacement gets the launch hook that undoes its drain', () 
     expect(group.hooks.size).toBe(0);
   }));
 
+test('a group that is detached during a root volume replacement keeps our hooks until the drain is undone', () =>
+  scenario({ group: launching({ launchMs: 30 * SECOND }) }, async ({ cloud, add, launched, group }) => {
+    const instance = add();
+    await sleep(58 * SECOND);
+    group.tags['asg-drain:workload'] = 'unknown';
+    await cloud.until(() =>
+      cloud.calls.some(({ action, at }) => action === 'DescribeLifecycleHooks' && at === Date.now()),
+    );
+    cloud.lifecycle.replaceRootVolume(instance);
+    expect((await launched(instance)).record.outcome).toBe('ready');
+    await sleep(2 * MINUTE);
+    expect([instance.lifecycleState, group.hooks.size]).toEqual(['InService', 0]);
+  }));
+
 test('without a launch hook to undo it, an instance that returns is only waited for', () =>
   scenario({ group: launching() }, async ({ cloud, add, decided }) => {
     cloud.faults.call = ({ action }) => (action === 'PutLifecycleHook' ? { error: 'denied' } : undefined);
