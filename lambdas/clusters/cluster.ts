@@ -27,6 +27,8 @@ export interface Progress {
   readonly killed?: string;
   /** When the count was taken, if that was after a wait. */
   readonly countedAt?: number;
+  /** When a count that is in doubt can be trusted. */
+  readonly settlesAt?: number;
   /** Comes back in the next look's terms. */
   readonly nodeState?: NodeState;
 }

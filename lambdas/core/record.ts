@@ -51,8 +51,15 @@ export interface HeldVolume {
   readonly tags: Readonly<Record<string, string>>;
 }
 
-/** What the last look found. `draining`: the node takes no new work. `steady`: and its work can only end by itself. */
-export type NodeState = 'draining' | 'steady';
+/** What one look at a closed node leaves for the next. */
+export interface NodeState {
+  /** How many tasks it ran when it was closed. */
+  readonly placed: number;
+  /** Its work can only end by itself. */
+  readonly steady?: boolean;
+  /** Since when the lists have shown it empty without accounting for all of those tasks. */
+  readonly doubtedAt?: number;
+}
 
 export type Reason =
   'scale-in' | 'request' | 'unhealthy' | 'refresh' | 'lifetime' | 'spot' | 'rebalance' | 'maintenance' | 'other';

@@ -52,7 +52,7 @@ async function progressIfUnchanged(
 ): Promise<Progress | undefined> {
   const { node, nodeState, newsAt = 0, samples, steps } = record;
   const [sampledAt = 0, remaining] = samples.at(-1) ?? [];
-  if (wake || newsAt >= sampledAt - LONGEST_LOOK_MS || nodeState !== 'steady' || !remaining) return undefined;
+  if (wake || newsAt >= sampledAt - LONGEST_LOOK_MS || !nodeState?.steady || !remaining) return undefined;
   if (!(await cluster.stillRuns?.(node!, remaining))) return undefined;
   return { remaining, stopping: 0, blocked: steps.find(({ name }) => name === STEP)?.detail, nodeState };
 }
@@ -127,6 +127,9 @@ export async function emptyNode(context: Context, drain: Drain, { input }: Task)
       : timeIsUp
         ? [stopBy]
         : [workUntil(drain.record), warnAt(drain.record)];
-  const lookAgainAt = Math.min(now + sliceMs(now - since), ...dueTimes.map((at) => (at > lookedAt ? at : Infinity)));
+  const lookAgainAt = Math.min(
+    progress.settlesAt ?? now + sliceMs(now - since),
+    ...dueTimes.map((at) => (at > lookedAt ? at : Infinity)),
+  );
   return drain.sleep('WaitForNode', secondsUntil(lookAgainAt, now), lookedAt);
 }

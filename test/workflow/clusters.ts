@@ -22,10 +22,7 @@ export const work =
     return { ready: sleep(SECOND), ended, terminate: () => endAfter(stopMs), kill: () => end({ exitCode: 137 }) };
   };
 
-/**
- * A scenario whose group's instances are in the cluster `main`, which for EKS enforces the RBAC that we ship.
-
- */
+/** A scenario whose group's instances are in the cluster `main`, which for EKS enforces the RBAC that we ship. */
 export async function inCluster(preset, { workload = {}, group = () => ({}), cluster: options = {} }, story) {
   let cluster;
   const setUp = (cloud, fleet) => {

@@ -45,6 +45,18 @@ test('an instance that runs only a daemon does not wait for a second look', () =
     expect(tookMs).toBeLessThan(10 * SECOND);
   }));
 
+test('a list that lacks a task which has only just started proves nothing', () =>
+  inEcs({}, async ({ cloud, cluster, addNode, drain }) => {
+    const node = addNode();
+    cluster.runTask(node, work({ lifeMs: MINUTE + 8 * SECOND }));
+    await sleep(MINUTE);
+    const task = cluster.runTask(node, work({ lifeMs: 30 * SECOND }));
+    cloud.faults.call = ({ input }) => (input.desiredStatus === 'RUNNING' ? { staleMs: 9 * SECOND } : undefined);
+    const { action, record } = await drain(node);
+    expect([record.outcome, task.exitCode]).toEqual(['drained', 0]);
+    expect(action.closedAt - task.endedAt).toBeLessThanOrEqual(RELEASE_LAG_MS);
+  }));
+
 test('a standalone task is waited for', () =>
   inEcs({}, async ({ cluster, addNode, drain }) => {
     const node = addNode();

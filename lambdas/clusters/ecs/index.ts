@@ -1,5 +1,7 @@
 import type { ContainerInstance, Service, Task } from '@aws-sdk/client-ecs';
 import { tolerate } from '../../aws/errors';
+import type { NodeState } from '../../core/record';
+import { READ_LAG_MS } from '../../core/schedule';
 import type { Runtime } from '../../runtime';
 import { SIGKILL_EXIT, type Cluster } from '../cluster';
 import { ecsApi } from './api';
@@ -33,19 +35,21 @@ export function ecsCluster({ clientConfig }: Runtime, name: string): Cluster {
     find: ({ instanceId }) => api.find(instanceId),
 
     async empty(node, { since, workUntil, leaveRunning, nodeState }) {
+      const lookedAt = Date.now();
       const closed = nodeState ? undefined : await setDraining(node);
       // The scheduler has had no time to move anything, and each task that stops will send an event.
       if (closed && wantedOn(closed) > 0 && Date.now() < workUntil)
-        return { remaining: wantedOn(closed), stopping: 0, nodeState: 'draining' };
+        return { remaining: wantedOn(closed), stopping: 0, nodeState: { placed: wantedOn(closed) } };
       let host = closed ?? (nodeState ? undefined : await keepDraining(node));
       if (host?.status === 'REGISTERING')
         return { remaining: 1, stopping: 0, blocked: 'the container instance is still registering' };
 
+      const placed = nodeState?.placed ?? wantedOn(host!);
       const all = await api.tasks(node);
       const tasks = all.filter(({ lastStatus }) => lastStatus !== 'STOPPED');
       const staying = tasks.filter(({ desiredStatus }) => desiredStatus !== 'STOPPED');
       // Someone may have set the instance ACTIVE again, and its counts can know of a task that no list shows yet.
-      const mayBeOpen = staying.some((task) => serviceOf(task) ?? nodeState === 'steady');
+      const mayBeOpen = staying.some((task) => serviceOf(task) ?? nodeState?.steady);
       if (mayBeOpen || all.length === 0) host ??= await keepDraining(node);
       const services = await api.services([
         ...new Set(staying.length > 0 ? tasks.flatMap((task) => serviceOf(task) ?? []) : []),
@@ -68,11 +72,13 @@ export function ecsCluster({ clientConfig }: Runtime, name: string): Cluster {
           Number(stoppedAt) >= since && containers.some(({ exitCode }) => exitCode === SIGKILL_EXIT),
       );
       const stopping = tasks.length - staying.length + toStop.length;
+      const { missing, doubtedAt, settlesAt } = doubt(all, { ...nodeState, placed }, since, lookedAt);
       const steady = stopping === 0 && blockers.length > 0 && !blockers.some(serviceOf);
       return {
-        remaining: all.length === 0 ? wantedOn(host!) : tasks.length,
+        remaining: Math.max(all.length === 0 ? wantedOn(host!) : tasks.length, missing),
         stopping,
-        nodeState: steady ? 'steady' : 'draining',
+        settlesAt,
+        nodeState: { placed, steady, doubtedAt },
         blocked,
         cutShort: timeIsUp ? blocked : undefined,
         killed: killed && nameOf(killed),
@@ -91,6 +97,15 @@ export function ecsCluster({ clientConfig }: Runtime, name: string): Cluster {
       return agentConnected ? undefined : 'the ECS agent is not connected';
     },
   };
+}
+
+/** A list can lack a task that has only just started or been told to stop, so one that is too short must stay so. */
+function doubt(listed: Task[], earlier: NodeState, since: number, lookedAt: number) {
+  const missing = earlier.placed - listed.filter(({ stoppedAt }) => Number(stoppedAt) >= since).length;
+  if (missing <= 0 || listed.some(({ lastStatus }) => lastStatus !== 'STOPPED')) return { missing: 0 };
+  const { doubtedAt = lookedAt } = earlier;
+  const settlesAt = doubtedAt + READ_LAG_MS;
+  return lookedAt < settlesAt ? { missing, doubtedAt, settlesAt } : { missing: 0, doubtedAt };
 }
 
 function explain(task: Task, services: Service[], since: number): string {
