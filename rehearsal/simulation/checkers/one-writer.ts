@@ -1,4 +1,7 @@
+import type { DrainRecord } from '../../../lambdas/core/record';
 import type { Checker } from '../evidence';
+
+const mountedAt = ({ steps }: DrainRecord) => steps.find(({ name }) => name === 'MountVolume')?.startedAt ?? 0;
 
 export const oneWriter: Checker = function* ({ cloud, records }) {
   const volumes = [...cloud.ebs.volumes.values()];
@@ -16,12 +19,10 @@ export const oneWriter: Checker = function* ({ cloud, records }) {
         yield `${instance.id} got ${volume.id}, which lacks what ${before.instance.id} wrote`;
       }
     }
-    const owners = records.filter(
-      ({ volume, steps }) =>
-        family.some(({ id }) => id === volume?.id) && steps.some(({ name }) => name === 'MountVolume'),
-    );
-    if (new Set(owners.map(({ volume }) => volume?.fence)).size < owners.length)
-      yield `two owners of ${original.id} had one fencing number`;
+    const owners = records.filter((record) => family.some(({ id }) => id === record.volume?.id) && mountedAt(record));
+    const fences = owners.sort((a, b) => mountedAt(a) - mountedAt(b)).map(({ volume }) => volume!.fence);
+    if (fences.some((fence, index) => fence <= (fences[index - 1] ?? 0)))
+      yield `the fencing number of ${original.id} did not rise with each owner`;
   }
   for (const { action, input, error, at } of cloud.calls) {
     const busy = cloud.ebs.volumes
