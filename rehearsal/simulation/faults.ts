@@ -30,7 +30,11 @@ const DELIVERY_FAULTS: ((dice: Dice) => number[])[] = [
   (dice) => [dice.between(0, AFTERSHOCK_MS)],
 ];
 
-const SERVICES = ['dynamodb', 'autoscaling', 'ssm', 'ec2', 'elbv2', 'states', 'tagging'];
+/** Those that nearly every run calls are there twice. */
+const SERVICES = [
+  ...['dynamodb', 'autoscaling', 'ssm', 'ec2', 'states'].flatMap((service) => [service, service]),
+  ...['elbv2', 'elb', 'tagging', 'events', 'servicediscovery', 'ecs', 'eks', 'kubernetes'],
+];
 
 /** Each kind of fault is on in some runs only, and at its own rate, so that runs differ in kind. */
 function site<Fault>(dice: Dice, kinds: ((dice: Dice) => Fault)[], rates: number[]): () => Fault | undefined {
@@ -41,7 +45,7 @@ function site<Fault>(dice: Dice, kinds: ((dice: Dice) => Fault)[], rates: number
 export function drawFaults(dice: Dice, stormMs: number, onStrike: () => void): Faults {
   const call = site(dice, CALL_FAULTS, [0.01, 0.03, 0.1]);
   const from = Date.now() + dice.between(0, stormMs / 2);
-  const outage = dice.sometimes(0.2, () => ({
+  const outage = dice.sometimes(0.3, () => ({
     service: dice.pick(SERVICES),
     error: dice.pick(['server', 'throttle', 'denied'] as const),
   }));

@@ -57,6 +57,17 @@ test('a list that lacks a task which has only just started proves nothing', () =
     expect(action.closedAt - task.endedAt).toBeLessThanOrEqual(RELEASE_LAG_MS);
   }));
 
+test('tasks that cannot be listed are not taken for none', () =>
+  inEcs({}, async ({ cloud, cluster, addNode, drain }) => {
+    const node = addNode();
+    const task = cluster.runTask(node, work({ lifeMs: 100 * SECOND }));
+    cloud.faults.call = ({ action }) => (action === 'ListTasks' && !task.endedAt ? { error: 'server' } : undefined);
+    const { action, record } = await drain(node);
+    expect([record.outcome, task.exitCode]).toEqual(['drained', 0]);
+    expect(record.problems).toMatchObject([{ message: expect.stringContaining('ecs:ListTasks') }]);
+    expect(action.closedAt).toBeGreaterThanOrEqual(task.endedAt);
+  }));
+
 test('a standalone task is waited for', () =>
   inEcs({}, async ({ cluster, addNode, drain }) => {
     const node = addNode();
