@@ -16,11 +16,12 @@ const MINUTE = 60_000;
 async function populate(cloud, { groups, instancesEach, drains }) {
   const fleet = new Fleet(cloud);
   const group = cloud.addGroup({ name: 'api', tags });
-  await fleet.deploy(releaseFor(HTTP));
+  await fleet.deploy(releaseFor({ ...HTTP, defaultResult: 'retain' }));
+  const retained = fleet.add({ group }, new ModelApp('crashes').workFor(MINUTE));
   const [serving, busy] = [fleet.add({ group }), fleet.add({ group }, new ModelApp().workFor(60 * MINUTE))];
   const drained = Array.from({ length: drains }, () => fleet.add({ group }));
-  for (const instance of [...drained, busy]) cloud.scaleIn(instance);
-  for (const instance of drained) await releasedAt(cloud, instance);
+  for (const instance of [...drained, busy, retained]) cloud.scaleIn(instance);
+  for (const instance of [...drained, retained]) await releasedAt(cloud, instance);
   await cloud.delay(5000);
   for (let count = 1; count < groups; count++) {
     const other = cloud.addGroup({ name: `g${count}`, tags });
@@ -37,6 +38,7 @@ async function populate(cloud, { groups, instancesEach, drains }) {
       ['detach', 'api'],
       ['drain', serving.id, '--decrement'],
       ['replay', busy.id],
+      ['release', retained.id],
       ['pause', 'api'],
       ['resume', 'api'],
     ].map((change) => [...change, '--dry-run']),

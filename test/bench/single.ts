@@ -7,7 +7,15 @@ const ECS = { preset: 'ecs', cluster: 'main' };
 /** Drawn anew for each run, the same for each contender, and short enough for the sleeping script to outlast. */
 const WORK_MS = Array.from({ length: 60 }, () => Math.round(10_000 + 30_000 * Math.random()));
 
-function drain({ workload = undefined, peer = undefined, workMs, tasks = false, service = false, balanced = false }) {
+function drain({
+  workload = undefined,
+  peer = undefined,
+  workMs,
+  tasks = false,
+  service = false,
+  pods = false,
+  balanced = false,
+}) {
   return simulated({ workload, group: () => ({ hooks: peer ? [PEER_HOOK] : [] }) }, async ({ cloud, fleet, group }) => {
     const instance = fleet.add({ group }, new ModelApp().workFor(workMs));
     const idleAt = instance.app.busyUntil;
@@ -23,6 +31,12 @@ function drain({ workload = undefined, peer = undefined, workMs, tasks = false, 
         work.terminate();
         cluster.runTask(instance, () => work);
       }
+    }
+    if (pods) {
+      const cluster = cloud.eks.addCluster('main');
+      cluster.join(instance);
+      cluster.addDeployment({ name: 'web', replicas: 1, graceSeconds: 600, run: () => workUntil(idleAt) });
+      cluster.join(fleet.add({ group }));
     }
     cloud.scaleIn(instance);
     await peer?.(cloud, instance, 'main');
@@ -73,6 +87,9 @@ export async function* single() {
     const ours = await callsOf({ workload: ECS, tasks: true, service });
     yield row(`Rate-limited calls, 300 s drain: ecs, ${kind}`, 'calls', ours, 17, peers);
   }
+
+  const onEks = await callsOf({ workload: { preset: 'eks', cluster: 'main', deadline: '15m' }, pods: true });
+  yield row('Rate-limited calls, 300 s drain: eks', 'calls', onEks, 17, { 'a pod (arithmetic)': 18 });
 
   const attached = (cloud) => ({ targetGroups: [cloud.addTargetGroup({ name: 'web', delaySeconds: 300 })] });
   const withoutUs = await simulated({ group: attached }, async ({ cloud, fleet, group }) => {

@@ -58,10 +58,11 @@ export function simulated({ workload = undefined, group: groupOptions = () => ({
   );
 }
 
-/** Throttled calls count too. The reconciler's are the same with or without a drain. */
+/** Those to AWS. Throttled calls count too. The reconciler's are the same with or without a drain. */
 export const limitedCalls = (cloud) =>
   cloud.calls.filter(
-    ({ service, caller }) => !['dynamodb', 'states'].includes(service) && !/^user$|Reconciler/.test(caller),
+    ({ service, caller }) =>
+      !['dynamodb', 'states', 'kubernetes'].includes(service) && !/^user$|Reconciler/.test(caller),
   );
 
 export const releasedAt = async (cloud, instance) =>
