@@ -1,4 +1,5 @@
 /** What can go wrong with any call, event, command or invocation while the storm lasts. */
+import type { Workload } from '../../lambdas/core/workload';
 import type { Call, CallFault, Faults, InvokeFault } from '../cloud';
 import type { Dice } from './dice';
 
@@ -30,11 +31,9 @@ const DELIVERY_FAULTS: ((dice: Dice) => number[])[] = [
   (dice) => [dice.between(0, AFTERSHOCK_MS)],
 ];
 
-/** Those that nearly every run calls are there twice. */
-const SERVICES = [
-  ...['dynamodb', 'autoscaling', 'ssm', 'ec2', 'states'].flatMap((service) => [service, service]),
-  ...['elbv2', 'elb', 'tagging', 'events', 'servicediscovery', 'ecs', 'eks', 'kubernetes'],
-];
+const SERVICES = ['dynamodb', 'autoscaling', 'ec2', 'states', 'events', 'tagging', 'elbv2', 'elb', 'servicediscovery'];
+/** What a drain depends on most is drawn more often. */
+const MAINSTAYS = { instance: ['ssm'], ecs: ['ecs'], eks: ['eks', 'kubernetes'] };
 
 /** Each kind of fault is on in some runs only, and at its own rate, so that runs differ in kind. */
 function site<Fault>(dice: Dice, kinds: ((dice: Dice) => Fault)[], rates: number[]): () => Fault | undefined {
@@ -42,11 +41,13 @@ function site<Fault>(dice: Dice, kinds: ((dice: Dice) => Fault)[], rates: number
   return () => enabled.find(({ rate }) => dice.chance(rate))?.draw(dice);
 }
 
-export function drawFaults(dice: Dice, stormMs: number, onStrike: () => void): Faults {
+export function drawFaults(dice: Dice, { cluster }: Workload, stormMs: number, onStrike: () => void): Faults {
   const call = site(dice, CALL_FAULTS, [0.01, 0.03, 0.1]);
   const from = Date.now() + dice.between(0, stormMs / 2);
   const outage = dice.sometimes(0.3, () => ({
-    service: dice.pick(SERVICES),
+    service: dice.pick(
+      dice.chance(0.6) ? SERVICES : ['dynamodb', 'autoscaling', ...MAINSTAYS[cluster?.kind ?? 'instance']],
+    ),
     error: dice.pick(['server', 'throttle', 'denied'] as const),
   }));
   // Auto Scaling has been seen to refuse an open action, but not twice ten seconds apart.

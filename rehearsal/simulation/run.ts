@@ -9,6 +9,7 @@ import { gather, mustStayAttached, waitsForAPerson, type Evidence } from './evid
 import { AFTERSHOCK_MS, drawFaults } from './faults';
 import { INCIDENTS, drawIncidents } from './incidents';
 import { leave } from './leave';
+import { drawReleases } from './releases';
 import { CROWD, drawScene, type Scene } from './scene';
 
 export interface Violation {
@@ -35,10 +36,12 @@ export async function runOnce(seed: number, inspect?: (evidence: Evidence) => un
     eventMs: dice.pick([0, 300]),
     commandReadMs: dice.pick([0, 0, 250]),
   };
+  // Before the clock seeds Math.random, since only a release's first use has the CDK draw from it.
+  const releases = drawReleases(dice);
   const cloud = new LocalCloud({ functions, latencies });
   const story = async () => {
     try {
-      return await play(await drawScene(cloud, dice), dice);
+      return await play(await drawScene(cloud, releases, dice), dice);
     } finally {
       cloud.close();
     }
@@ -68,7 +71,7 @@ async function play(scene: Scene, dice: Dice): Promise<Evidence> {
   const { cloud, leavers, workload } = scene;
   const stormMs = dice.pick([5000, 20_000, 40_000, 60_000, 130_000]);
   const storm = { lastStruckAt: -Infinity };
-  cloud.faults = drawFaults(dice, stormMs, () => (storm.lastStruckAt = Date.now()));
+  cloud.faults = drawFaults(dice, workload, stormMs, () => (storm.lastStruckAt = Date.now()));
   const incidents = new Map(drawIncidents(dice).map((name) => [name, Date.now() + dice.between(0, stormMs)]));
   const later = (ms: number, work: () => unknown) => cloud.delay(ms).then(work);
 

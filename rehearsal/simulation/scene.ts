@@ -8,7 +8,7 @@ import { ModelApp, QUIRKS } from '../model/app';
 import { Fleet, type ModelInstance, type Release } from '../model/fleet';
 import { addCluster, populate, type SceneCluster } from './clusters';
 import type { Dice } from './dice';
-import { CLOUD_MAP_SERVICE, drawReleases } from './releases';
+import { CLOUD_MAP_SERVICE } from './releases';
 
 export const OTHER_HOOK = 'someone-else';
 
@@ -40,8 +40,11 @@ export interface Scene {
   readonly ownPolicy: Group['onAbandon'];
 }
 
-export async function drawScene(cloud: LocalCloud, dice: Dice): Promise<Scene> {
-  const [first, nextRelease] = drawReleases(dice);
+export async function drawScene(
+  cloud: LocalCloud,
+  [first, nextRelease]: [Release, Release],
+  dice: Dice,
+): Promise<Scene> {
   const workload = dice.pick(first.workloads);
   const tags = { [WORKLOAD_TAG]: workload.name };
   const variants = [first, nextRelease].flatMap(({ workloads }) =>
