@@ -7,15 +7,17 @@ import { App } from 'aws-cdk-lib';
 import { TrialStack } from './stack';
 
 /** In a process group of its own, so that Ctrl-C never leaves a stack half made or half removed. */
-export const cdkIn = (region: string) => async (args: string[]) => {
-  const child = spawn(process.execPath, [require.resolve('aws-cdk/bin/cdk'), ...args], {
-    detached: true,
-    stdio: ['ignore', process.stderr, process.stderr],
-    env: { ...process.env, AWS_REGION: region, CDK_DISABLE_CLI_TELEMETRY: 'true' },
-  });
-  const [code] = await once(child, 'exit');
-  if (code !== 0) throw new Error(`cdk ${args[0]} failed.`);
-};
+export const cdkIn =
+  (region: string, env = process.env) =>
+  async (args: string[]) => {
+    const child = spawn(process.execPath, [require.resolve('aws-cdk/bin/cdk'), ...args], {
+      detached: true,
+      stdio: ['ignore', process.stderr, process.stderr],
+      env: { ...env, AWS_REGION: region, CDK_DISABLE_CLI_TELEMETRY: 'true' },
+    });
+    const [code] = await once(child, 'exit');
+    if (code !== 0) throw new Error(`cdk ${args[0]} failed.`);
+  };
 
 /** Deploys the trial's stack, hands its outputs to `use`, and destroys it however that ends. */
 export async function withStack<Result>(

@@ -24,16 +24,18 @@ export function awsCli(program: string, endpoint: string) {
 
 export type Aws = ReturnType<typeof awsCli>;
 
+export const cdkEnvironment = (home: string, endpoint: string) => ({
+  ...environmentFor(endpoint),
+  CDK_HOME: home,
+  CDK_DISABLE_VERSION_CHECK: 'true',
+  CDK_S3_FORCE_PATH_STYLE: 'true',
+});
+
 /** The CDK CLI on the app of cdk.json, less its build, which `npm run test:real` has done. */
 export function cdk(args: string[], outdir: string, endpoint = process.env.AWS_ENDPOINT_URL) {
   const flags = ['--app', 'node dist/infra/app.js', '--output', outdir, '--no-notices', '--no-lookups'];
   return outputOf(process.execPath, ['node_modules/aws-cdk/bin/cdk', ...args, ...flags], {
     cwd: PACKAGE_ROOT,
-    env: {
-      ...environmentFor(endpoint),
-      CDK_HOME: outdir,
-      CDK_DISABLE_VERSION_CHECK: 'true',
-      CDK_S3_FORCE_PATH_STYLE: 'true',
-    },
+    env: cdkEnvironment(outdir, endpoint),
   });
 }
