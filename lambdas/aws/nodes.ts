@@ -1,4 +1,4 @@
-import type { Table } from './table';
+import { expiryIn, type Table } from './table';
 
 const KEPT_SECONDS = 3 * 86_400;
 const keyOf = (node: string) => ({ pk: node, sk: 'node' });
@@ -7,7 +7,7 @@ const keyOf = (node: string) => ({ pk: node, sk: 'node' });
 export function nodesApi(table: Table) {
   return {
     remember: (node: string, instance: string) =>
-      table.put(keyOf(node), { instance, expiresAt: Math.ceil(Date.now() / 1000) + KEPT_SECONDS }),
+      table.put(keyOf(node), { instance, expiresAt: expiryIn(KEPT_SECONDS) }),
     instanceOf: async (node: string) => (await table.get<{ instance: string }>(keyOf(node)))?.instance,
   };
 }

@@ -1,4 +1,4 @@
-import type { Key, Table } from './table';
+import { expiryIn, type Key, type Table } from './table';
 
 /** Who may write to a volume. One that has never changed hands has no such item, and EC2's attachment says it all. */
 export interface Ownership {
@@ -36,10 +36,7 @@ export function ownersApi(table: Table) {
 
     /** Asks to be told when a drain of the workload ends. */
     addWaiter: (workload: string, instanceId: string) =>
-      table.put(
-        { pk: waitersOf(workload), sk: instanceId },
-        { expiresAt: Math.ceil(Date.now() / 1000) + WAITER_SECONDS },
-      ),
+      table.put({ pk: waitersOf(workload), sk: instanceId }, { expiresAt: expiryIn(WAITER_SECONDS) }),
     waiters: async (workload: string) => (await table.all<Key>(waitersOf(workload))).map(({ sk }) => sk),
     dropWaiter: (workload: string, instanceId: string) => table.delete({ pk: waitersOf(workload), sk: instanceId }),
   };

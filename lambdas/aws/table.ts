@@ -26,6 +26,9 @@ type Query = Omit<QueryCommandInput, 'TableName' | 'ExpressionAttributeValues'> 
 // The SDK's document client does this too, but rebuilds its middleware for every call.
 const stored = (value: object) => marshall(value, { removeUndefinedValues: true });
 
+/** For `expiresAt`, which DynamoDB reads in seconds. */
+export const expiryIn = (seconds: number) => Math.ceil(Date.now() / 1000) + seconds;
+
 /** The one table, read consistently and written an item at a time. */
 export function tableApi(config: ClientConfig, TableName: string) {
   const client = lazyClient(DynamoDBClient, 'dynamodb', config);

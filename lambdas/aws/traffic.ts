@@ -1,8 +1,8 @@
 /** What lets separate invocations share AWS's rate limits. All of it is short-lived, and may be lost without harm. */
-import type { Table } from './table';
+import { expiryIn, type Table } from './table';
 
 const KEPT_SECONDS = 3600;
-const expiry = () => Math.ceil(Date.now() / 1000) + KEPT_SECONDS;
+const expiry = () => expiryIn(KEPT_SECONDS);
 const pad = (place: number) => String(place).padStart(6, '0');
 
 export function trafficApi(table: Table) {
