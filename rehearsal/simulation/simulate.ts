@@ -45,8 +45,6 @@ export async function simulate(runs: number, seed: number, onProgress: (done: nu
 }
 
 async function work({ first, step, end }: { first: number; step: number; end: number }) {
-  // Most errors here are expected and caught. A run that is repeated alone has its stack traces.
-  if (end - first > 1) Error.stackTraceLimit = 0;
   for (let seed = first; seed < end; seed += step) parentPort?.postMessage(await runOnce(seed));
 }
 

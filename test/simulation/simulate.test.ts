@@ -4,8 +4,9 @@ import { run } from '../support/cli';
 test('a few hundred runs break no promise', async () => {
   const { code, json } = await run(['simulate', '--runs', '200', '--json']);
   expect(json).toMatchObject({ runs: 200, violations: [] });
-  const outcomes = ['deadline', 'drained', 'failed', 'gone', 'ready', 'skipped'];
-  expect(Object.keys(json.outcomes)).toEqual(expect.arrayContaining(outcomes));
+  // A launch that waits for a retained owner's volume stays open.
+  const outcomes = ['deadline', 'drained', 'failed', 'gone', 'open', 'ready', 'skipped'];
+  expect(Object.keys(json.outcomes).sort()).toEqual(outcomes);
   expect(Object.keys(json.drained).sort()).toEqual(Object.keys(PRESETS).sort());
   expect(json.faults).toBeGreaterThan(200);
   expect(code).toBe(0);
