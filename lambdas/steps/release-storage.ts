@@ -1,16 +1,27 @@
+import type { Volume } from '../aws/volumes';
 import type { Cursor } from '../core/cursor';
 import { WORKLOAD_TAG } from '../core/names';
-import { correlationId, statusOfStep, type Change } from '../core/record';
+import { correlationId, statusOfStep, type Change, type DrainRecord } from '../core/record';
 import { failed, isClean } from '../core/verdict';
 import type { Context } from './context';
 import type { Drain } from './drain';
 
 const STEP = 'ReleaseStorage';
 
+/**
+ * A detach goes on while its instance is terminated. But only its end proves a volume free that the instance has not
+ * named as unmounted, EC2 might delete one that is marked for that, and nothing would end one that hangs in a warm pool.
+ */
+function mayDetachUnwatched({ id, attachment, diesWithInstance }: Volume, { steps, returns }: DrainRecord): boolean {
+  const unmounted = steps.some(({ name, detail }) => name === 'Unmount' && detail === id);
+  const underWay = attachment?.state === 'attached' || attachment?.state === 'detaching';
+  return unmounted && underWay && diesWithInstance === false && !returns;
+}
+
 /** Runs only after the instance has proved that it unmounted. Takes the snapshot, if asked, and detaches. */
 export async function releaseStorage({ volumes }: Context, drain: Drain): Promise<Cursor> {
   const startedAt = Date.now();
-  const { instanceId, plan, returns } = drain.record;
+  const { instanceId, plan } = drain.record;
   const held = (await volumes.of(plan.name)).filter(({ attachment }) => attachment?.instanceId === instanceId);
   async function released(change?: Change) {
     await drain.reach('ok', startedAt, change);
@@ -34,9 +45,7 @@ export async function releaseStorage({ volumes }: Context, drain: Drain): Promis
     }
     if (volume.attachment?.state === 'attached') await volumes.detach(volume.id, instanceId);
   }
-  // A detach goes on while its instance is terminated. But EC2 might delete a volume that is marked for that, and
-  // nothing would end a detach that hangs on an instance in a warm pool.
-  const awaited = held.filter(({ diesWithInstance }) => returns || diesWithInstance !== false);
+  const awaited = held.filter((volume) => !mayDetachUnwatched(volume, drain.record));
   if (awaited.length > 0)
     return drain.waitFor(`${awaited.map(({ id }) => id).join(', ')} is not detached yet`, startedAt);
   return released();

@@ -77,7 +77,7 @@ export class Fleet {
           .find(({ id, attachments }) => id === volumeId && attachments.some(isHere))
           ?.mountedBy.add(instanceOf());
       },
-      unmount: () => volumes().forEach(({ mountedBy }) => mountedBy.delete(instanceOf())),
+      unmount: () => volumes().filter(({ mountedBy }) => mountedBy.delete(instanceOf()))[0]?.id,
     };
     return new ModelMachine(app, {
       instanceId: () => instanceOf().id,

@@ -6,7 +6,8 @@ import type { ModelApp } from './app';
 export interface Disks {
   /** False if that volume is not attached. */
   mount(volumeId: string): boolean;
-  unmount(): void;
+  /** The id of the volume that was at the mount point. */
+  unmount(): string | undefined;
 }
 
 export interface Run {
@@ -116,8 +117,7 @@ const DRAIN_STEPS: Record<string, (run: Run) => Progress> = {
 
   Unmount: finishing(({ app, disks }) => {
     if (app.isRunning) return failed('The volume is busy.');
-    disks?.unmount();
-    return ok;
+    return { ...ok, detail: disks?.unmount() };
   }),
 };
 

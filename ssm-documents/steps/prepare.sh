@@ -10,7 +10,7 @@ step_prepare() {
   done
   use_service 1
   # Stopping the app may unmount its volume.
-  [ -z "$mount_path" ] || note_mounted_device
+  [ -z "$mount_path" ] || { note_mounted_device && note_volume_id; }
   [ -z "$fluent_bit_ms" ] || note_earlier_drops
   if [ -n "$version_kind" ]; then
     allow_for_work "$version_ms"

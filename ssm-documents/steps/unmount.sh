@@ -20,11 +20,19 @@ step_unmount() {
     ! is_mounted_anywhere "$device" || end_step failed "$device is still mounted somewhere other than $mount_path."
   done <"$state_root/devices"
   rm -f "$state_root/volume.json"
-  end_step ok
+  volume_id=''
+  [ ! -s "$state/volume-id" ] || read -r volume_id <"$state/volume-id"
+  end_step ok "$volume_id"
 }
 
 # The file of devices is the proof that volume.mount is where the volume was. It lasts until the next launch or boot.
 note_mounted_device() {
   read_mount || return 1
   [ -z "$mounted" ] || echo "$mounted" >>"$state_root/devices"
+}
+
+# Which volume is mounted, where its serial tells: not on Xen, and not for a partition.
+note_volume_id() {
+  lsblk -dnp -o NAME,SERIAL |
+    awk -v device="$mounted" '$1 == device && sub(/^vol/, "vol-", $2) { print $2 }' >"$state/volume-id"
 }

@@ -29,6 +29,7 @@ test.concurrent(
         /WaitForIdle SafeToStop StepDown StopWrites Checkpoint ReleaseLock Stop Unmount$/,
       );
       expect(events.map(({ kind }) => kind)).toEqual(['mounted', 'started', 'signalled', 'exited', 'unmounted']);
+      expect(steps.at(-1).detail).toBe(VOLUME.id);
     },
   ),
 );

@@ -157,3 +157,14 @@ test.each([
     expect(action.closedAt - volume.attachments[0].detachedAt).toBe(afterDetachMs);
   }),
 );
+
+test('a volume that stays mounted while another disk was unmounted fails the drain, and its instance is kept', () =>
+  scenario({ workload: stateful() }, async (world) => {
+    const instance = world.add();
+    const [other, volume] = [{}, tagged].map((tags) => world.cloud.ebs.addVolume({ attachedTo: instance, tags }));
+    other.mountedBy.add(instance);
+    world.cloud.on('call', ({ action }) => action === 'DetachVolume' && volume.mountedBy.add(instance));
+    world.cloud.scaleIn(instance);
+    const { record } = await world.decided(instance);
+    expect(record).toMatchObject({ outcome: 'failed', result: 'ABANDON', cause: { step: 'ReleaseStorage' } });
+  }));
