@@ -128,8 +128,10 @@ export function groupsApi(config: ClientConfig, combiner = new Combiner()) {
       }
       return activities.flatMap(
         ({ AutoScalingGroupName: group = '', Description = '', Cause: cause = '', EndTime }) => {
-          const [, toPool, instanceId] = /^Terminating EC2 instance( into warm pool)?: (i-\w+)/.exec(Description) ?? [];
-          if (!instanceId || !EndTime) return [];
+          const instanceId = /\bi-\w+/.exec(Description)?.[0];
+          // AWS does not document the words of a return. Any move to the pool that is no launch must be one.
+          const toPool = /^(?!Launching).*to (the )?warm pool/i.test(Description);
+          if (!instanceId || !EndTime || !(toPool || Description.startsWith('Terminating EC2 instance:'))) return [];
           return { instanceId, group, cause, at: EndTime.getTime(), ...(toPool && { warmPool: 'entered' as const }) };
         },
       );

@@ -79,8 +79,8 @@ export type OwnTraffic = NonNullable<ClusterNode['traffic']>;
 export interface Cluster {
   /** The instance's name in the cluster, if it has joined. */
   find(instance: Ec2Instance): Promise<string | undefined>;
-  /** Keeps new work away, without moving any. Says which boot of the node that was. */
-  cordon?(node: string): Promise<Pick<NodeState, 'bootId'>>;
+  /** Keeps new work away, without moving any. Answers with what the first check must compare the node to. */
+  cordon?(node: string, named: NamedWork): Promise<NodeState>;
   /** What its load balancers send to every node. `note` takes an error that made it assume the worst. */
   ownTraffic?(cordonedAt: number, note: (error: unknown) => void): Promise<OwnTraffic | undefined>;
   /** Moves work off as far as it can now. Does nothing, and gives nothing, if this is no longer our cordoned node. */

@@ -13,13 +13,13 @@ export async function cordon(job: Job<DrainRecord>, instance: Ec2Instance): Prom
   const cluster = await job.context.cluster(plan.cluster!);
   const name = await cluster.find(instance);
   if (!name) return;
-  const { bootId } = (await cluster.cordon?.(name)) ?? {};
+  const atCordon = await cluster.cordon?.(name, plan.cluster!);
   if (cluster.sendsEvents) await job.context.nodes.remember(name, instance.instanceId);
   const cordonedAt = Date.now();
   // The workload's own settle time stands for every load balancer.
   const note = (error: unknown) => job.note(causeOfError(error));
   const traffic = plan.settleSeconds === undefined ? await cluster.ownTraffic?.(cordonedAt, note) : undefined;
   // A node that is cordoned again keeps what its checks have found.
-  const nodeState = emptying?.nodeState ?? (bootId ? { bootId } : undefined);
+  const nodeState = emptying?.nodeState ?? atCordon;
   await saveEmptying(job, { node: { name, cordonedAt, traffic }, nodeState });
 }

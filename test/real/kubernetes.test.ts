@@ -138,7 +138,7 @@ describeWith([...PROGRAMS, 'aws'], 'a real Kubernetes control plane', (tools) =>
     await site.addDeployment('web');
     await site.untilUp();
     const cluster = eksCluster(runtime(), CLUSTER);
-    await cluster.cordon(site.node);
+    await cluster.cordon(site.node, {});
     const now = Date.now();
     const times = { since: now, timeIsUp: true, stopBy: now + 60_000 };
     const terms = { ...times, instanceId: site.instance.id, named: {}, leaveRunning: true, remember: async () => {} };
@@ -155,7 +155,7 @@ describeWith([...PROGRAMS, 'aws'], 'a real Kubernetes control plane', (tools) =>
     const site = await addSite('returning');
     const cluster = eksCluster(runtime(), CLUSTER);
     const before = await site.readNode();
-    await cluster.cordon(site.node);
+    await cluster.cordon(site.node, {});
     await eventually(async () => (await site.readNode()).spec.taints);
     expect(await cluster.admit(site.node, true)).toBeUndefined();
     await eventually(async () => !(await site.readNode()).spec.taints);

@@ -577,10 +577,12 @@ test('a Job that is evicted is never recorded as drained, even if time runs out 
   }));
 
 test.each([
-  ['evicts', 'failed', [{ type: 'DisruptionTarget', status: 'True' }]],
-  ['deletes', 'drained', []],
-])("a Job's pod that something else %s makes the drain %s", (_, outcome, conditions) =>
-  inEks({}, async ({ cloud, cluster, addNode, drain }) => {
+  ['evicts', 'failed', [{ type: 'DisruptionTarget', status: 'True' }], {}],
+  ['evicts before the first check', 'failed', [{ type: 'DisruptionTarget', status: 'True' }], { settle: '30s' }],
+  ['deletes', 'drained', [], {}],
+  ['deletes before the first check', 'drained', [], { settle: '30s' }],
+])("a Job's pod that something else %s makes the drain %s", (_, outcome, conditions, workload) =>
+  inEks({ workload }, async ({ cloud, cluster, addNode, drain }) => {
     const node = addNode();
     cluster.addPod(node, { name: 'report', kind: 'job', run: work({ stopMs: Infinity }), graceSeconds: 5 });
     const [pod] = cluster.on(node);

@@ -1,6 +1,6 @@
 import type { Cluster, ClusterAccess } from '../cluster';
 import { isForbidden, kubernetesApi } from './api';
-import { emptyNode, readHolders } from './empty';
+import { emptyNode, followAwaitedPods, readHolders } from './empty';
 import { isInstance, isReady, type Node, nodePath } from './nodes';
 import { type KubeService, trafficOf, unknownTraffic } from './services';
 
@@ -24,7 +24,10 @@ export function eksCluster(runtime: ClusterAccess, name: string): Cluster {
       return (isOurs(likely) ? likely : (await api.list<Node>('/api/v1/nodes', {})).items.find(isOurs))?.metadata.name;
     },
 
-    cordon: async (node) => ({ bootId: (await setCordon(node, true)).status?.nodeInfo?.bootID }),
+    async cordon(node, named) {
+      const bootId = (await setCordon(node, true)).status?.nodeInfo?.bootID;
+      return { bootId, ...(await followAwaitedPods(api, node, named)) };
+    },
 
     async ownTraffic(cordonedAt, note) {
       try {

@@ -1,5 +1,6 @@
 /** One check of a cordoned node: sorts its pods, evicts what may go now, and counts what is left. */
 import type { ClusterNode, Followed, NodeState } from '../../core/record';
+import type { NamedWork } from '../../core/workload';
 import type { Progress, Terms } from '../cluster';
 import { holder, holdersOf, sort, type Sorted, summaryOf, type Treatment } from '../filters';
 import type { KubernetesApi } from './api';
@@ -43,6 +44,16 @@ export async function emptyNode(api: KubernetesApi, { name, cordonedAt, traffic 
     nodeState: { followed, resourceVersion, controllers, volumes, bootId: holding.length > 0 ? bootId : undefined },
   } satisfies Progress;
 }
+
+/** The first check may be minutes away, and must learn if something else has cut one of these pods by then. */
+export async function followAwaitedPods(api: KubernetesApi, node: string, named: NamedWork): Promise<NodeState> {
+  const { items, resourceVersion } = await api.list<Pod>('/api/v1/pods', onNode(node));
+  const now = Date.now();
+  const awaited = treated(sort(items, podFilters({ named, cordonedAt: now, earlier: {}, now })), 'wait');
+  return awaited.length > 0 ? { resourceVersion, followed: awaited.map(asMayFinish) } : {};
+}
+
+const asMayFinish = (pod: Pod): Followed => ({ id: pod.metadata.uid, mayFinish: true });
 
 export async function readHolders(
   api: KubernetesApi,
@@ -111,7 +122,7 @@ async function evictDue(api: KubernetesApi, holding: Sorted<Pod>[], seen: Seen, 
     cutsTraffic: timeIsUp && treated(holding, 'hold').some((pod) => killAtOf(pod) !== undefined),
     followed: [
       ...oursToStop.map((pod) => ({ id: pod.metadata.uid, killAt: killAtOf(pod) })),
-      ...mayFinish.map((pod) => ({ id: pod.metadata.uid, mayFinish: true })),
+      ...mayFinish.map(asMayFinish),
     ],
   };
 }
