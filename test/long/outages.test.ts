@@ -165,6 +165,25 @@ describe('a drain that lapses while it has the only slot', () => {
     }));
 });
 
+test('an earlier record that expires during a slow claim does not give the instance two drains', () =>
+  scenario({}, async ({ cloud, deployment, add, decided, records }) => {
+    const other = add();
+    cloud.scaleIn(other);
+    const { record } = await decided(other);
+    const instance = add({ workMs: 20 * SECOND });
+    const earlier = { ...record, instanceId: instance.id, pk: instance.id, mode: 'launch', expiresAt: 1 };
+    await cloud.dynamoDb.put(deployment.tableName, earlier);
+    let writes = 0;
+    const isFirstWrite = ({ input }) => input.Item?.pk.S === instance.id && ++writes === 1;
+    cloud.faults.call = (call) => (isFirstWrite(call) ? { delayMs: 7 * SECOND } : undefined);
+    cloud.scaleIn(instance);
+    await cloud.until(() => writes > 0);
+    await cloud.dynamoDb.deleteExpired(deployment.tableName, 'expiresAt', Date.now());
+    await decided(instance);
+    await sleep(3 * MINUTE);
+    expect((await records(instance)).map(({ outcome }) => outcome)).toEqual(['drained']);
+  }));
+
 test("the end of somebody else's command is ignored", () =>
   scenario({}, async ({ cloud, add, decided, calls }) => {
     const instance = add({ workMs: 50 * SECOND });

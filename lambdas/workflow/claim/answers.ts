@@ -19,6 +19,8 @@ export type Claimant = { readonly signal: Signal; readonly owner: string; readon
 /** An event can be ahead of what AWS's reads and calls know. Together these pass the refusal gap. */
 const RECHECK_SECONDS = [1, 3, 7];
 
+const LONGEST_CLAIM_MS = 60 * 60_000;
+
 export const mayRecheck = ({ rechecks = 0 }: Signal) => rechecks < RECHECK_SECONDS.length;
 
 export function recheck(context: Context, signal: Signal, reason: string): Claimed {
@@ -43,10 +45,20 @@ export async function create(context: Context, opening: LifecycleRecord, previou
   // The instance tells one record's commands from the next by this time, and obeys only the latest.
   const startedAt = Math.max(opening.startedAt, (previous?.startedAt ?? 0) + 1);
   const record = { ...opening, startedAt, throttled: context.throttled.size > 0 ? [...context.throttled] : undefined };
-  if (previous?.status === 'closed' && !previous.expiresAt)
-    await context.records.replace(previous, filed(false, Date.now()));
+  if (previous?.status === 'closed') await renewExpiry(context, previous);
   if (!(await context.records.create(record))) throw new Error('another execution claimed the instance first');
   return announce(context, record);
+}
+
+/**
+ * A record that was kept for an instance's return may now expire. But none may do so during a claim, since a rival
+ * claim would then count from 1 again, and both would create a record.
+ */
+async function renewExpiry({ records }: Context, previous: LifecycleRecord) {
+  const now = Date.now();
+  if ((previous.expiresAt ?? 0) * 1000 > now + LONGEST_CLAIM_MS) return;
+  if (!(await records.replace(previous, filed(false, now))))
+    throw new Error('the last record changed during the claim');
 }
 
 export async function announce(context: Context, record: LifecycleRecord): Promise<Cursor> {
