@@ -1,8 +1,8 @@
 /** @jest-config-loader esbuild-register */
 import type { Config } from 'jest';
 
-/** Packages that are slow to load, or whose classes tests share with the source. Each worker loads them once. */
-const LOADED_ONCE = ['@aws-sdk', '@cloud-copilot', 'aws-cdk-lib', 'cdk-nag', 'constructs'];
+/** Packages that are slow to load, are ES modules, or whose classes tests share with the source. Each worker loads them once. */
+const LOADED_ONCE = ['@aws-sdk', '@cloud-copilot', 'aws-cdk-lib', 'cdk-nag', 'constructs', 'github-slugger', 'marked'];
 
 const config: Config = {
   roots: ['<rootDir>/test'],

@@ -4,9 +4,6 @@ import { ConfigError } from '../config/problems';
 import { printable, printJson } from './output';
 import { type Load, registerOperations } from './register-operations';
 
-// The SDK warns about its own future releases, which say nothing of the one that is installed.
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
-
 const EXIT = { good: 0, failure: 1, badInput: 2, interrupt: 130 } as const;
 
 const program = new Command('asg-drain')

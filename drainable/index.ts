@@ -10,6 +10,7 @@ export type { Report, State, Status } from './drain';
 export type { ServeOptions } from './http';
 export type { Phase } from './phases';
 export type { Protection, ProtectionOptions } from './protection';
+export type { Message } from './sdk-types';
 export type { ConsumeOptions, MessageHandler } from './sqs/consumer';
 export type { StreamOptions } from './streams';
 export type { DrainEvent } from './timeline';

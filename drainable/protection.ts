@@ -1,10 +1,12 @@
 import type { AutoScalingClient } from '@aws-sdk/client-auto-scaling';
 import { whenAborted, type Context } from './context';
+import { autoScalingSdk } from './sdk';
+import type { SdkClient } from './sdk-types';
 
 export interface ProtectionOptions {
   readonly instanceId: string;
-  /** @default a client with the SDK's own settings */
-  readonly client?: AutoScalingClient;
+  /** An `AutoScalingClient`. @default a client with the SDK's own settings */
+  readonly client?: SdkClient;
 }
 
 const RETRY_MS = 10_000;
@@ -63,9 +65,9 @@ export class Protection {
   private async set(wanted: boolean): Promise<void> {
     if (wanted === this.isProtected) return;
     this.isProtected = undefined;
-    const sdk = await import('@aws-sdk/client-auto-scaling');
+    const sdk = await autoScalingSdk(this.options.client);
     const client = (this.client ??=
-      this.options.client ??
+      (this.options.client as AutoScalingClient | undefined) ??
       new sdk.AutoScalingClient({ requestHandler: { requestTimeout: 10_000, throwOnRequestTimeout: true } }));
     const InstanceIds = [this.options.instanceId];
     this.groupName ??= (await client.send(new sdk.DescribeAutoScalingInstancesCommand({ InstanceIds })))

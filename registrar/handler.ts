@@ -1,6 +1,6 @@
 /** The registrar: it serves the custom resources of CloudFormation, and the invocations of the Terraform module. */
 import type { CloudFormationCustomResourceEvent as ResourceEvent, Context as Invocation } from 'aws-lambda';
-import pRetry, { AbortError } from 'p-retry';
+import pRetry, { AbortError, type RetryContext } from 'p-retry';
 import { ConfigError } from '../config';
 import { answer, patiently } from '../lambdas/aws/custom-resource';
 import { describeError, isError } from '../lambdas/aws/errors';
@@ -109,10 +109,8 @@ async function withdrawDirect(context: Context, caller: Caller, name: string, cl
 /** An apply that renames a module creates the new one while it destroys the old, so the name may be about to be free. */
 const WHILE_A_MODULE_LEAVES = {
   retries: 4,
-  onFailedAttempt(error: Error) {
-    if (!(error instanceof NameTaken) || error.owner === COORDINATOR_OWNER || error.owner.startsWith('arn:'))
-      throw error;
-  },
+  shouldRetry: ({ error }: RetryContext) =>
+    error instanceof NameTaken && error.owner !== COORDINATOR_OWNER && !error.owner.startsWith('arn:'),
 };
 
 async function serveDirect(context: Context, request: DirectRequest, requestId: string, attempt: Attempt) {

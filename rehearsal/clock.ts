@@ -49,11 +49,16 @@ export async function withVirtualClock<T>(
   { seed = 1, limitMs = FOUR_DAYS_MS, start = START }: VirtualClockOptions = {},
 ): Promise<T> {
   const clock = install({ now: start, toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'Date'] });
-  const real = { random: Math.random, timeout: AbortSignal.timeout.bind(AbortSignal) };
+  const real = {
+    random: Math.random,
+    timeout: AbortSignal.timeout.bind(AbortSignal),
+    now: performance.now.bind(performance),
+  };
+  const elapsedMs = () => clock.now - start;
   Math.random = seededRandom(seed);
   AbortSignal.timeout = timeoutSignal;
+  performance.now = elapsedMs;
   try {
-    const elapsedMs = () => clock.now - start;
     let settled = false;
     const result = body({ elapsedMs, pendingTimers: () => clock.countTimers() });
     const markSettled = () => (settled = true);
@@ -71,5 +76,6 @@ export async function withVirtualClock<T>(
     clock.uninstall();
     Math.random = real.random;
     AbortSignal.timeout = real.timeout;
+    performance.now = real.now;
   }
 }

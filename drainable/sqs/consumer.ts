@@ -1,17 +1,17 @@
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Message, SQSClient } from '@aws-sdk/client-sqs';
 import type { Context } from '../context';
 import { runWithSignal } from '../job-signal';
 import { numberIn } from '../options';
+import type { Message, SdkClient } from '../sdk-types';
 import type { Outcome } from '../work';
 import { Lease } from './lease';
 import { openQueue, type Queue, type QueueSettings } from './queue';
 
 export interface ConsumeOptions {
   readonly queueUrl: string;
-  /** @default a client with the SDK's own settings */
-  readonly client?: SQSClient;
+  /** An `SQSClient`. @default a client with the SDK's own settings */
+  readonly client?: SdkClient;
   /** How many messages are handled at once. @default 1 */
   readonly concurrency?: number;
   /** Renewed for as long as a job runs, so it is how soon a dead worker's job comes back. @default 30 */

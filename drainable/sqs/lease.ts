@@ -1,5 +1,5 @@
-import type { Message } from '@aws-sdk/client-sqs';
 import pRetry from 'p-retry';
+import type { Message } from '../sdk-types';
 import type { Queue } from './queue';
 
 /** On top of the SDK's own attempts, since a lost acknowledgement repeats a whole job. */

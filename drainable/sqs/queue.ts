@@ -1,8 +1,10 @@
-import type { Message, SQSClient } from '@aws-sdk/client-sqs';
+import type { SQSClient } from '@aws-sdk/client-sqs';
+import { sqsSdk } from '../sdk';
+import type { Message, SdkClient } from '../sdk-types';
 
 export interface QueueSettings {
   readonly queueUrl: string;
-  readonly client?: SQSClient;
+  readonly client?: SdkClient;
   readonly visibilitySeconds: number;
   readonly waitSeconds: number;
 }
@@ -14,9 +16,9 @@ const MAX_MESSAGES = 10;
 export type Queue = Awaited<ReturnType<typeof openQueue>>;
 
 export async function openQueue({ queueUrl: QueueUrl, client, visibilitySeconds, waitSeconds }: QueueSettings) {
-  const sdk = await import('@aws-sdk/client-sqs');
+  const sdk = await sqsSdk(client);
   // By default the SDK prefers the queue's host to AWS_ENDPOINT_URL.
-  const sqs = client ?? new sdk.SQSClient({ useQueueUrlAsEndpoint: false });
+  const sqs = (client as SQSClient | undefined) ?? new sdk.SQSClient({ useQueueUrlAsEndpoint: false });
   const limit = (ms = CALL_MS) => ({ abortSignal: AbortSignal.timeout(ms) });
   const setVisibility = ({ ReceiptHandle }: Message, VisibilityTimeout: number) =>
     sqs.send(new sdk.ChangeMessageVisibilityCommand({ QueueUrl, ReceiptHandle, VisibilityTimeout }), limit());

@@ -9,7 +9,7 @@ const REASON_BYTES = 1600;
 
 /** For pRetry, in a function that has this much time left. */
 export const patiently = (timeLeftMs: number) => ({
-  forever: true,
+  retries: Infinity,
   minTimeout: 1000,
   maxTimeout: 10_000,
   randomize: true,

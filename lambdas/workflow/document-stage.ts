@@ -1,5 +1,5 @@
 /** RunDrain and RunLaunch: the instance runs its document, one poll window at a time. */
-import pRetry from 'p-retry';
+import pRetry, { AbortError } from 'p-retry';
 import { isPastHooks } from '../core/lifecycle';
 import type { Plan } from '../core/plan';
 import { parseReport } from '../core/protocol';
@@ -100,7 +100,7 @@ async function readReport(job: Job): Promise<Answer> {
 function readInvocation({ context, record, arrival }: Job, commandId: string) {
   const once = async () => {
     const invocation = await context.commands.read(commandId, record.instanceId).catch((error: Error) => {
-      throw new pRetry.AbortError(error);
+      throw new AbortError(error);
     });
     if (arrival.wake?.commandId && !invocation?.ended)
       throw new Error('SSM announced the end of a command that it does not show');

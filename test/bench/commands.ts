@@ -89,13 +89,13 @@ async function usageIn(size) {
     const env = { ...process.env, AWS_ENDPOINT_URL: await cloud.listen() };
     const usages = new Map();
     for (const [name, args] of Object.entries(lines)) {
-      const [startedAt, before] = [performance.now(), cloud.calls.length];
+      const [startedAt, before] = [process.uptime(), cloud.calls.length];
       const { stdout, ...usage } = await usageOf('cli/main.js', [...args, '--json'], env);
       if (name === 'doctor') assertExamined(JSON.parse(stdout), size);
       const made = cloud.calls.slice(before).filter(({ caller }) => caller === 'user');
       const actions = {};
       for (const { action } of made) actions[action] = (actions[action] ?? 0) + 1;
-      usages.set(name, { ...usage, calls: made.length, actions, elapsed: (performance.now() - startedAt) / 1000 });
+      usages.set(name, { ...usage, calls: made.length, actions, elapsed: process.uptime() - startedAt });
     }
     return usages;
   } finally {

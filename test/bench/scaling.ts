@@ -54,10 +54,10 @@ function sweeps(groups, instancesEach) {
     }
     // While groups are still being attached, which is when a sweep makes the most calls.
     await sleep(2.5 * 60_000);
-    const [before, startedAt] = [cloud.calls.length, performance.now()];
+    const [before, startedAt] = [cloud.calls.length, process.uptime()];
     await sleep(3 * 60_000);
     const calls = cloud.calls.slice(before).filter(({ service }) => service === 'autoscaling').length;
-    return { calls: calls / 3, seconds: (performance.now() - startedAt) / 3000 };
+    return { calls: calls / 3, seconds: (process.uptime() - startedAt) / 3 };
   });
 }
 

@@ -86,8 +86,8 @@ test('help loads no command, and check does not load the CDK', () => {
   const loadedBy = (command: string) => runNode(['dist/cli/main.js', command], { NODE_DEBUG: 'module' });
   const help = loadedBy('--help');
   expect(help.status).toBe(0);
-  expect(help.stderr).toContain('node_modules/commander');
-  expect(help.stderr).not.toMatch(/node_modules\/(zod|yaml|aws-cdk-lib|@aws-sdk)/);
+  expect(help.stderr).toContain('vendor/commander');
+  expect(help.stderr).not.toMatch(/(node_modules|vendor)\/(zod|yaml|aws-cdk-lib|@aws-sdk)/);
   expect(loadedBy('check').stderr).not.toContain('node_modules/aws-cdk-lib');
 });
 

@@ -189,7 +189,7 @@ describe('a real process', () => {
       execFileSync(process.execPath, ['--input-type=module', '-e', script], { cwd: ROOT, encoding: 'utf8' }),
     );
     expect(isSame).toBe(true);
-    expect(loaded.filter((path) => /aws-cdk|constructs|@aws-sdk|@smithy/.test(path))).toEqual([]);
+    expect(loaded.filter((path) => /aws-cdk|constructs|@aws-sdk|@smithy|bundled-sdk/.test(path))).toEqual([]);
   });
 });
 

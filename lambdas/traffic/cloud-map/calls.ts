@@ -1,5 +1,5 @@
 import * as sdk from '@aws-sdk/client-servicediscovery';
-import pRetry from 'p-retry';
+import pRetry, { AbortError } from 'p-retry';
 import { DEFAULT_SETTLE_SECONDS } from '../../core/settle';
 import type { Registration } from '../source';
 import { lazyClient, type ClientConfig } from '../../aws/client';
@@ -26,7 +26,7 @@ export function cloudMapApi(config: ClientConfig) {
   async function finished(OperationId: string | undefined) {
     const check = async () => {
       const { Operation } = await client.send(new sdk.GetOperationCommand({ OperationId }));
-      if (Operation?.Status === 'FAIL') throw new pRetry.AbortError(`Cloud Map failed: ${Operation.ErrorMessage}`);
+      if (Operation?.Status === 'FAIL') throw new AbortError(`Cloud Map failed: ${Operation.ErrorMessage}`);
       if (Operation?.Status !== 'SUCCESS') throw new Error('Cloud Map has not finished its operation');
     };
     await pRetry(check, { retries: 4, minTimeout: 1000 });
