@@ -42,18 +42,27 @@ function requestIn(input: unknown): SteeringRequest | string | undefined {
   return seconds ? { action: 'extend', seconds, by } : '"extend" must be a duration in whole seconds, such as "30m"';
 }
 
+/** A request that has waited for DynamoDB. It is checked again, since anybody can type an execution's input. */
+function earlierRequestIn(value: unknown): SteeringRequest | undefined {
+  const { action, seconds, by } = fieldsOf(value);
+  const request = requestIn(action === 'finish' ? { finish: true, by } : { extend: `${Number(seconds)}s`, by });
+  return typeof request === 'string' ? undefined : request;
+}
+
 /** The signal, or the reason why the input holds none. */
 export function readSignal(input: unknown): Signal | string {
   const { Payload, detail, 'detail-type': type, time, instanceId, sweep } = fieldsOf(input);
   if (Payload !== undefined) {
     // Back from a recheck, or from a step that found the drain taken over.
     const earlier = fieldsOf(Payload);
+    const outage = outageIn(earlier.outage);
     return signal(earlier.instanceId, {
       trigger: among(earlier.trigger, ['hook', 'sweep', 'spot']) ?? 'manual',
       transition: among(earlier.transition, ['terminate', 'launch']),
       noticeAt: Number(earlier.noticeAt) || undefined,
       rechecks: Number(earlier.rechecks) || 0,
-      outage: outageIn(earlier.outage),
+      outage,
+      ...(outage && earlier.takesOver === true && { takesOver: true, request: earlierRequestIn(earlier.request) }),
     });
   }
   const noticeAt = Date.parse(time as string) || undefined;

@@ -11,6 +11,7 @@ import {
   finishBy,
   heartbeatDueAt,
   heartbeatsAllowed,
+  hookExpiresAt,
   nextTryAt,
   retryAt,
   secondsUntil,
@@ -67,6 +68,8 @@ async function advance(job: Job, stage: Stage, before: Cursor): Promise<Answer> 
   noteCrash(job);
   const unrecorded = caughtUp(job.record, before.lease);
   if (unrecorded) await job.save(() => unrecorded);
+  // Auto Scaling may not tell: if a person has ended a retained instance again, the new action takes our calls.
+  if (job.record.hookState.is === 'open' && Date.now() > hookExpiresAt(job.record)) job.count('StuckDrains');
   if (stage !== completeAction) await keepHookAlive(job);
   const answer = reasonNotToRun(job, stage, before) ?? (await perform(job, stage, before));
   if (answer.is === 'judged') await job.save(() => answer.verdict);

@@ -184,6 +184,38 @@ test('an earlier record that expires during a slow claim does not give the insta
     expect((await records(instance)).map(({ outcome }) => outcome)).toEqual(['drained']);
   }));
 
+test.each([
+  ['takeover', {}, 'deadline'],
+  ['extension', { extend: '1h' }, 'drained'],
+  ['finish', { finish: true }, 'deadline'],
+])("a person's %s keeps the hook alive while DynamoDB is down, and then takes effect", (name, request, outcome) =>
+  scenario({ workload: { deadline: '15m', heartbeatTimeout: '2m' } }, async ({ cloud, add, start, decided }) => {
+    const instance = add({ workMs: 30 * MINUTE });
+    cloud.scaleIn(instance);
+    await sleep(10 * SECOND);
+    cloud.executions[0].end('ABORTED');
+    cloud.faults = OUTAGES.DynamoDB;
+    start({ instanceId: instance.id, ...request });
+    await outage(cloud, OUTAGES.DynamoDB, 5 * MINUTE);
+    const { action, record, tookMs } = await decided(instance);
+    expect([action.by, record.outcome]).toEqual(['call', outcome]);
+    expect(tookMs < 10 * MINUTE).toBe(name === 'finish');
+  }),
+);
+
+test('a hook that expires in a short outage of Lambda is heard of, though a person ends the instance again', () =>
+  scenario({ workload: { heartbeatTimeout: '1m', defaultResult: 'retain' } }, async (world) => {
+    const { cloud, deployment } = world;
+    const instance = world.add({ workMs: 3 * MINUTE });
+    cloud.scaleIn(instance);
+    await sleep(10 * SECOND);
+    cloud.after(75 * SECOND, () => cloud.scaleIn(instance));
+    await outage(cloud, OUTAGES.Lambda, 80 * SECOND);
+    await sleep(4 * MINUTE);
+    expect(cloud.actions.map(({ by }) => by)).toEqual(['timeout', 'call']);
+    expect(deployment.alarms().map(({ name }) => name)).toContain('StuckDrains');
+  }));
+
 test("the end of somebody else's command is ignored", () =>
   scenario({}, async ({ cloud, add, decided, calls }) => {
     const instance = add({ workMs: 50 * SECOND });

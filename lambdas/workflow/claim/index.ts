@@ -26,8 +26,8 @@ export async function claim(context: Context, { input, execution }: Task): Promi
   try {
     return await claimFor(context, { ...signal, outage: undefined }, execution);
   } catch (error) {
-    // Spot will not wait, and a person who asked for a takeover is better told that it failed.
-    if (!isFromTable(error) || signal.trigger === 'spot' || signal.takesOver) throw error;
+    // Spot will not wait.
+    if (!isFromTable(error) || signal.trigger === 'spot') throw error;
     return awaitTable(context, signal, error);
   }
 }

@@ -12,6 +12,8 @@ const DETACH_MS = 5000;
 /** For the checks after the last task or pod has ended, its volume's detach and a load balancer's settle time. */
 const RELEASE_MS = 60_000;
 const NOTICE_MS = 5 * 60_000;
+/** Kubernetes calls a node that hangs Ready for this long. Work that the hang cuts is held against the drain all the same. */
+const NODE_GRACE_MS = 50_000;
 /** A check that dies after an eviction may repeat it on the pod's successor. */
 const MOST_RETURNS = 2;
 
@@ -51,7 +53,8 @@ const mustEnd = ({ works, beganAt }: NodeDrain) =>
 function* lostNothing({ cluster }: Evidence, drain: NodeDrain) {
   const { instance, workload, beganAt, verdictAt } = drain;
   const but = `${instance.id} counts as drained, but`;
-  if (wasDeadAt(instance, verdictAt - READ_LAG_MS)) yield `${but} it was dead`;
+  const unseenMs = instance.impaired && 'store' in cluster! ? NODE_GRACE_MS : READ_LAG_MS;
+  if (wasDeadAt(instance, verdictAt - unseenMs)) yield `${but} it was dead`;
   for (const work of mustEnd(drain)) {
     const app = appOf(work);
     if (endOf(work) > verdictAt) yield `${but} ${app} still ran`;
