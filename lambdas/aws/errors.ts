@@ -7,7 +7,8 @@ type CallError = Error & { operation?: string; $metadata?: { httpStatusCode?: nu
 export const isError = (error: unknown, name: string, message = /(?:)/): boolean =>
   (error as Error).name === name && message.test((error as Partial<Error>).message ?? '');
 
-export const isDenied = (error: unknown) => /AccessDenied|Unauthorized/.test((error as Error).name);
+/** SNS calls it `AuthorizationErrorException`, and EC2 `UnauthorizedOperation`. */
+export const isDenied = (error: unknown) => /AccessDenied|AuthorizationError|Unauthorized/.test((error as Error).name);
 
 export const isFromTable = (error: unknown) => !!(error as CallError).operation?.startsWith('dynamodb:');
 

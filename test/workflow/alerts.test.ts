@@ -281,7 +281,9 @@ test('a topic that refuses raises an alarm and shows in doctor, and gets its ale
     cloud.scaleIn(instance);
     expect((await decided(instance)).tookMs).toBeLessThan(MINUTE);
     await sleep(9 * MINUTE);
-    expect(deployment.alarms().map(({ name }) => name)).toContain('ReconcileFailures');
+    expect(deployment.alarms().map(({ name }) => name)).toEqual(
+      expect.arrayContaining(['ReconcileFailures', 'MissingPermissions']),
+    );
     expect(await examine(cloud, plan)).toMatch(/^An alert has waited/);
 
     cloud.faults.call = undefined;
