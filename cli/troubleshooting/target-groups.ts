@@ -29,7 +29,8 @@ export interface IpTarget {
 const READ_RATE = { burst: 30, perSecond: 8 };
 
 const kindOf = (protocol = ''): BalancerKind => (protocol.startsWith('HTTP') ? 'application' : 'network');
-const isOpen = ({ state }: { state: string }) => !/draining|unused/.test(state);
+/** A target in `unhealthy.draining` is still registered, and gets traffic again if it recovers. */
+const isOpen = ({ state }: { state: string }) => state !== 'draining' && state !== 'unused';
 
 export function targetGroupReads(config: ClientConfig) {
   const balancing = lazyClient(ElasticLoadBalancingV2Client, 'elasticloadbalancing', config);

@@ -170,6 +170,16 @@ story('finds the target group and the service that a drain does not know', async
   ]);
 });
 
+story('finds an unknown NLB that shows the instance as unhealthy.draining', async ({ cloud, add, look }) => {
+  const instance = add({ workMs: HOUR });
+  const stray = cloud.addTargetGroup({ name: 'stray', protocol: 'TCP', drainsUnhealthy: true });
+  stray.register(instance);
+  stray.unhealthy.add(instance);
+  cloud.scaleIn(instance);
+  await sleep(10 * SECOND);
+  expect(await look(instance)).toContain('other-target-group');
+});
+
 story(
   "tells of another's hook, and of an action that someone else ended",
   async ({ scaling, account, deployment, leave, look, after }) => {
