@@ -61,7 +61,7 @@ export const isDue = (replacement: Replacement, now: number) =>
 export const warmupMsOf = ({ warmupSeconds, graceSeconds }: Pick<Group, 'warmupSeconds' | 'graceSeconds'>) =>
   1000 * (warmupSeconds ?? Math.max(graceSeconds, DEFAULT_WARMUP_SECONDS));
 
-const unitsOf = (members: readonly Member[]) => members.reduce((sum, { weight }) => sum + weight, 0);
+export const unitsOf = (members: readonly Member[]) => members.reduce((sum, { weight }) => sum + weight, 0);
 
 export const inService = ({ members }: Pick<Group, 'members'>) => members.filter(({ state }) => state === 'InService');
 

@@ -217,6 +217,20 @@ story(
     launching({ maxSize: 4, targetGroups: [cloud.addTargetGroup({ name: 'front', delaySeconds: 0 })] })(cloud, fleet),
 );
 
+story("compares a weighted group's desired capacity with units, not with instances", async ({ add, evidence }) => {
+  const sound = await evidence([add({ weight: 4 }), add({ weight: 4 })][0]);
+  const run = (check, group, more = {}) => CHECKS[check]({ ...sound, ...more, group: { ...sound.group, ...group } });
+  const members = sound.group.members.map((member) => ({ ...member, isProtected: true }));
+
+  expect(run('scale-in-held-up', { members, desired: 4 })).toMatchObject({ cause: expect.stringMatching(/protected/) });
+  // Neither can leave without taking the group below its desired capacity.
+  expect(run('scale-in-held-up', { members, desired: 5 })).toBeUndefined();
+  expect(run('scale-in-held-up', { isPaused: true, desired: 4 })).toMatchObject({ harmless: false });
+  const refresh = { Preferences: { MinHealthyPercentage: 50 } };
+  expect(run('refresh-lowers-capacity', { desired: 12 }, { refresh })).toMatchObject({ harmless: true });
+  expect(run('refresh-lowers-capacity', { desired: 16 }, { refresh })).toMatchObject({ harmless: false });
+});
+
 story('explains duplicate jobs, late work and spent heartbeats', async ({ cloud, leave, look, evidence }) => {
   const instance = await leave({ workMs: 100 * SECOND }, 70 * SECOND);
   const { url } = cloud.sqs.addQueue('jobs', { VisibilityTimeout: '30' });

@@ -1,3 +1,4 @@
+import { spareCapacity } from '../../cli/doctor/checks/capacity';
 import { groupSize, lambdaConcurrency } from '../../cli/doctor/checks/quotas';
 import { api, MINUTE, sleep, tagged } from '../support/scenario';
 import { served } from './served';
@@ -76,6 +77,19 @@ test.each([
   const found = await judge(groupSize, { group, plan: { heartbeatTimeoutSeconds } });
   expect(found.map((one) => `${kindOf(one)} ${one.advice}`)).toEqual(patterns.map((one) => expect.stringMatching(one)));
 });
+
+test.each([
+  [1, 2, 3, []],
+  [1, 2, 2, ['Raise MaxSize to 3.']],
+  [4, 8, 12, []],
+  [4, 8, 11, ['Raise MaxSize to 12.']],
+])(
+  'spare-capacity judges a weight of %d, with %d desired of at most %d',
+  async (weight, desired, maxSize, remedies) => {
+    const found = await judge(spareCapacity, { group: { ...groupOf(2, maxSize, weight), desired }, plan: {} });
+    expect(found.map(({ advice }) => advice)).toEqual(remedies);
+  },
+);
 
 test.each([
   [99, 1, ['advice']],

@@ -2,6 +2,7 @@
 import { isAboutToWait, isWaiting, transitionsAt } from '../../../lambdas/core/lifecycle';
 import { launchHookOf } from '../../../lambdas/core/names';
 import { heartbeatDueAt, heartbeatsAllowed, hookExpiresAt } from '../../../lambdas/core/schedule';
+import { inService, unitsOf } from '../../../lambdas/reconcile/replacement-rules';
 import { ourCommand } from '../../account/command-line';
 import { clockTime, roughly } from '../../account/progress';
 import type { Evidence } from '../evidence';
@@ -115,12 +116,13 @@ export const balancerDelay: Diagnosis = (evidence) => {
 export const scaleInHeldUp: Diagnosis = (evidence) => {
   const { group, state, instanceId, options } = evidence;
   if (!group || state !== 'InService') return undefined;
-  const serving = group.members.filter((member) => member.state === 'InService');
-  const size = `${serving.length} instances are in service, and ${group.desired} are desired`;
-  const hasSurplus = serving.length > group.desired;
+  const serving = inService(group);
+  const units = unitsOf(serving);
+  const size = `The capacity in service is ${units}, and the desired capacity is ${group.desired}`;
+  const surplus = serving.filter(({ weight }) => units - weight >= group.desired);
   if (group.isPaused) {
     return {
-      harmless: !hasSurplus,
+      harmless: surplus.length === 0,
       cause: `The group ${group.name} is paused, so nothing leaves it.`,
       evidence: ['Its Terminate process is suspended', size],
       keys: ['breaker'],
@@ -128,7 +130,7 @@ export const scaleInHeldUp: Diagnosis = (evidence) => {
       next: ourCommand(options, 'resume', group.name),
     };
   }
-  if (!hasSurplus || !serving.some((one) => one.instanceId === instanceId && one.isProtected)) return undefined;
+  if (!surplus.some((one) => one.instanceId === instanceId && one.isProtected)) return undefined;
   return {
     cause: 'The group is too large, and the instance is protected from scale-in.',
     evidence: [size],

@@ -1,4 +1,5 @@
 /** Why a refresh raises errors. */
+import { inService, unitsOf } from '../../../lambdas/reconcile/replacement-rules';
 import { onGroup, type Diagnosis } from './common';
 
 export const replacementsUnhealthy: Diagnosis = (evidence) => {
@@ -38,13 +39,13 @@ export const refreshLowersCapacity: Diagnosis = (evidence) => {
   const { refresh, group } = evidence;
   const percentage = refresh?.Preferences?.MinHealthyPercentage;
   if (!refresh || !group || percentage === undefined || percentage >= 100) return undefined;
-  const serving = group.members.filter(({ state }) => state === 'InService').length;
+  const units = unitsOf(inService(group));
   return {
-    harmless: !!refresh.EndTime || serving > group.desired / 2,
+    harmless: !!refresh.EndTime || units > group.desired / 2,
     cause: 'The refresh takes instances away before their replacements serve, so the others carry more.',
     evidence: [
       `MinHealthyPercentage is ${percentage}`,
-      !refresh.EndTime && `${serving} of ${group.desired} instances are in service`,
+      !refresh.EndTime && `The capacity in service is ${units}, and the desired capacity is ${group.desired}`,
     ],
     advice: 'With MinHealthyPercentage 100 and a MaxHealthyPercentage above it, a refresh launches first.',
     next: onGroup(evidence, 'describe-instance-refreshes'),

@@ -20,14 +20,19 @@ const checksOf = ({ plan: { cluster } }: Site): ClusterChecks => (cluster && CLU
 
 async function judgeCapacity(site: Site): Promise<Finding[]> {
   const { group, plan } = site;
-  const isFull = group.desired >= group.maxSize;
-  const full = `The group is at its maximum size of ${group.maxSize}`;
+  // With weights, the sizes are in units.
+  const neededSize = group.desired + group.members.reduce((most, { weight }) => Math.max(most, weight), 1);
+  const isFull = neededSize > group.maxSize;
+  const full = `The group's maximum size of ${group.maxSize} leaves no room for one more instance`;
   if (!plan.cluster) {
     // A stateful replacement never comes first.
     if (!isFull || group.maxSize === 0 || plan.volume) return [];
     const note = plan.rebalance === 'replace' ? finding : advice;
     return [
-      note(`${full}, so an instance that EC2 warns about cannot be replaced ahead of time.`, 'Raise MaxSize by one.'),
+      note(
+        `${full}, so an instance that EC2 warns about cannot be replaced ahead of time.`,
+        `Raise MaxSize to ${neededSize}.`,
+      ),
     ];
   }
   const shortage = await checksOf(site).shortage?.(site, plan.cluster.name);
