@@ -4,7 +4,7 @@ import { Aws, CfnCondition, CfnParameter, Fn, StackSynthesizer } from 'aws-cdk-l
 import type { FileAssetLocation, FileAssetSource, ISynthesisSession } from 'aws-cdk-lib';
 import { archiveOf } from './archive';
 
-export const REGION_MARK = '{region}';
+const REGION_MARK = '{region}';
 export const DEFAULT_CODE_PREFIX = 'asg-drain/';
 
 /** Takes the code from a bucket that parameters name, so that the stack needs no CDK bootstrap. */

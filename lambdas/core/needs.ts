@@ -53,7 +53,7 @@ export function stepPermissionsOf({ volume, cluster, breaker, ...needs }: Needs)
   ];
 }
 
-export function permissionsOf(needs: Needs): Permission[] {
+function permissionsOf(needs: Needs): Permission[] {
   const retain = { id: 'retain', key: 'defaultResult', allow: 'retain: true' };
   const replace = {
     id: 'replace',

@@ -1,5 +1,4 @@
 import type { Server } from 'node:http';
-import type { Machine } from '../machine';
 import { Activities } from './autoscaling/activities';
 import { Arrivals } from './autoscaling/arrivals';
 import { AutoScaling } from './autoscaling';
@@ -264,12 +263,6 @@ export class LocalCloud extends World {
 
   scheduleEvent(instance: Instance, code: ScheduledEvent['code'], notBefore: number | Date): ScheduledEvent {
     return scheduleEvent(this, instance, code, Number(notBefore));
-  }
-
-  /** In service at once, past any launch hook, with a new machine if the old one was shut down. */
-  putInService(instance: Instance, machine?: Machine): void {
-    this.lifecycle.putInService(instance, machine);
-    groupOf(instance)?.fitCapacity();
   }
 
   setAgent(instance: Instance, state: AgentState): void {

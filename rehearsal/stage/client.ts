@@ -19,7 +19,7 @@ export interface ClientResult {
 }
 
 /** How long the last run may go on after the story has ended. */
-export const LAST_RUN_SECONDS = 60;
+const LAST_RUN_SECONDS = 60;
 const BETWEEN_RUNS_MS = 250;
 const OUTPUT_CHARACTERS = 4000;
 /** A process that left the client's group may keep its output open. */

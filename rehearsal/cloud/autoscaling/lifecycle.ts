@@ -1,5 +1,4 @@
 /** How an instance leaves service: load balancers first, hooks second, shutdown last. */
-import type { Machine } from '../../machine';
 import { abandonment, type Activities, type Activity } from './activities';
 import { type Cause, CAUSES } from './causes';
 import type { Ec2 } from '../ec2';
@@ -58,8 +57,7 @@ export class Lifecycle {
     if (isAtRest(instance)) this.leave(instance, 'ReplacingRootVolume', CAUSES.refresh);
   }
 
-  putInService(instance: Instance, machine: Machine = instance.machine): void {
-    instance.machine = machine;
+  putInService(instance: Instance): void {
     if (instance.state !== 'running') this.ec2.setState(instance, 'running');
     groupOf(instance)?.balancers.forEach((balancer) => balancer.register(instance));
     this.setState(instance, 'InService');

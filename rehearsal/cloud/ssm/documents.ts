@@ -140,4 +140,4 @@ export class Documents extends Map<string, Document> {
   }
 }
 
-export const numberOf = ({ version = '1' }: Document) => version;
+const numberOf = ({ version = '1' }: Document) => version;
