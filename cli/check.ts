@@ -36,10 +36,9 @@ interface BudgetPart {
 function drawBudget(workload: Workload, colours: Colours): string[] {
   const { budget, settleSeconds, deadlineSeconds } = workload;
   const settle = settleSeconds === undefined ? 'settle' : `settle ${spellDuration(settleSeconds)}`;
+  const spare = (name: string) => ` plus ${name === 'checkpoint' ? 'half of ' : ''}what the wait did not use`;
   const spell = (name: string, step?: Service['stop']) =>
-    step
-      ? `${name} ${spellDuration(step.timeoutSeconds)}${step.takesTimeLeft ? ' plus what the wait did not use' : ''}`
-      : [];
+    step ? `${name} ${spellDuration(step.timeoutSeconds)}${step.takesTimeLeft ? spare(name) : ''}` : [];
   const finish = [
     ...servicesOf(workload).flatMap((service) =>
       stepKeysOf({ of: 'service', phase: 'finish' }).flatMap((name) => spell(name, service[name])),

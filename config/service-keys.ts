@@ -63,7 +63,7 @@ export const serviceKeys = {
   /** Makes the app refuse writes. Its timeout is 30s. */
   stopWrites: actionStep.optional(),
   /**
-   * Saves the app's state before it is stopped. Its timeout is 30s, or 2m for batch.
+   * Saves the app's state before it is stopped. Without a timeout it has 30s, or 2m for batch, and half of what remains of the time for work.
    * @default the preset's
    */
   checkpoint: actionStep.optional(),

@@ -93,6 +93,7 @@ function meaningOf(draft: Draft, name: StepKey, step: StepSettings): object {
       };
     case 'lastCall':
       return { beforeSeconds: step.before ?? LAST_CALL_SECONDS };
+    case 'checkpoint':
     case 'stop':
       return { takesTimeLeft: (step.timeout === undefined && !clusterKind(draft.preset)) || undefined };
     default:

@@ -146,7 +146,8 @@ export interface Service {
   readonly safeToStop?: Step;
   readonly stepDown?: Step;
   readonly stopWrites?: Step;
-  readonly checkpoint?: Step;
+  /** With `takesTimeLeft`, it has its timeout and half of what remains of the time for work. */
+  readonly checkpoint?: Step & { readonly takesTimeLeft?: true };
   readonly releaseLock?: Step;
   /** With `takesTimeLeft`, its timeout is only what the budget reserves for it. */
   readonly stop: Step & { readonly takesTimeLeft?: true };

@@ -95,6 +95,7 @@ function serviceParts(service: Service): Part[] {
         exits_when_drained: exitsWhenDrained,
         may_exit_unasked: service.mayExitUnasked,
         stops_at_first_zero: activeWork.firstZero,
+        checkpoint_takes_time_left: service.checkpoint?.takesTimeLeft,
         stop_takes_time_left: stop.takesTimeLeft,
         counter,
         traits: traitsOf(service),

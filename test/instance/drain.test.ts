@@ -11,7 +11,10 @@ test.concurrent(
         ...ENDPOINTS,
         version: { get: '/version', field: 'build.version' },
         markDraining: { post: '/mark' },
-        checkpoint: { run: 'curl -fsS localhost:8080/save && echo "saved with $ASG_DRAIN_SECONDS_LEFT s left"' },
+        checkpoint: {
+          run: 'curl -fsS localhost:8080/save && echo "saved with $ASG_DRAIN_SECONDS_LEFT s left"',
+          timeout: '30s',
+        },
         flushLogs: { run: '! systemctl is-active -q api' },
       },
       app: { active: '2', version: '{"build":{"version":"1.4.2"}}' },

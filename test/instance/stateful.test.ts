@@ -120,6 +120,34 @@ test.concurrent(
   ),
 );
 
+test.concurrent(
+  'gives a checkpoint with no timeout half of the unused time for work, and takes it back when the deadline moves',
+  onInstance(
+    {
+      // So short a deadline reserves 1 s for the checkpoint.
+      workload: {
+        preset: 'stateful',
+        deadline: '20s',
+        checkpoint: { run: 'echo $ASG_DRAIN_SECONDS_LEFT >told; mv told left; sleep 600' },
+        stop: { timeout: '5s' },
+        flushLogs: { run: 'true' },
+      },
+    },
+    async ({ drain, directory }) => {
+      const first = drain({ workUntil: 1_000_000, finishBy: 1_100_000 });
+      await until(() => existsSync(join(directory, 'left')));
+      const seconds = Number(readFileSync(join(directory, 'left'), 'utf8'));
+      expect(seconds).toBeGreaterThan(480);
+      expect(seconds).toBeLessThan(505);
+      // As after `finish`, which leaves the reserves whole.
+      const report = await drain({ fence: 2, workUntil: 0, finishBy: 100_000 });
+      await first;
+      expect(faultsOf(report)).toEqual(['Checkpoint failed: It was cut short, because the deadline moved.']);
+      expect(report.status.Stop).toBe('ok');
+    },
+  ),
+);
+
 test.concurrent.each([{ run: 'touch begun; sleep 600' }, { get: '/active' }])(
   'cuts a running checkpoint short when the deadline moves, and still stops cleanly (%j)',
   (action) =>

@@ -1,8 +1,9 @@
 # Performs the step's action on the app, unless the app has finished its work and left.
 step_tell_app() {
-  eval "begin_finishing \"\$${step_key}_ms\""
+  plan_telling
+  begin_finishing "$telling_ms"
   skip_if_app_has_left
-  if ! perform_in_time "$step_key" cut_at_its_share; then
+  if ! perform_in_time "$step_key" cut_telling; then
     failure=$problem
     skip_if_app_has_left
     end_step failed "$failure"
@@ -14,4 +15,19 @@ step_tell_app() {
     take_sample
   fi
   end_step ok
+}
+
+# Sets $telling_ms. A checkpoint with no timeout of the user's also gets half of the unused time for work. The other
+# half stays for the stop, in case the checkpoint hangs.
+plan_telling() {
+  eval "telling_ms=\$${step_key}_ms"
+  if [ "$step_key" = checkpoint ] && [ -n "$checkpoint_takes_time_left" ] && [ "$now" -lt "$work_until" ]; then
+    telling_ms=$((telling_ms + (work_until - now) / 2))
+  fi
+}
+
+cut_telling() {
+  plan_telling
+  cut_at=$((now + telling_ms < cut_at ? now + telling_ms : cut_at))
+  cut_at_its_share
 }
