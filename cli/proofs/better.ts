@@ -67,8 +67,11 @@ const workerWithListener: Rule = (app, { hasLoadBalancer }) => {
   const sign = isWorkerProgram(app)
     ? `it runs ${app.program}`
     : `it has ${app.hasPool ? 'a pool of processes and ' : ''}no load balancer`;
+  const harm = isWorkerProgram(app)
+    ? 'It takes new jobs for as long as the drain waits for its connections.'
+    : "Connections say nothing of a worker's jobs, and a server's stop can signal its whole pool.";
   return {
-    message: `${app.name} is drained as a server because it listens on ${spellPorts(ports)}, but ${sign}. Connections say nothing of a worker's jobs, and a server's stop can signal its whole pool.`,
+    message: `${app.name} is drained as a server because it listens on ${spellPorts(ports)}, but ${sign}. ${harm}`,
     remedy: `If it serves only metrics or health checks there, write preset: queue-worker${app.ports.length > 0 ? ' and remove port' : ''}.`,
     settings: !hasLoadBalancer && (isWorkerProgram(app) || hasOnlyMetrics) ? { preset: 'queue-worker' } : undefined,
   };

@@ -53,6 +53,9 @@ exit_proves_idle() {
         return 1
         ;;
     esac
+  elif [ "$unit_exit" = terminated ] && [ -e "$state/behind-init$suffix" ] && [ "$line" != outlived ]; then
+    problem='The app died of its stop signal, so it finished nothing.'
+    return 1
   else
     case $unit_exit:$line in
       clean:* | terminated:* | forgotten:outlived | signalled:outlived) ;;
@@ -91,5 +94,12 @@ has_no_listener() {
 # A server on an outward port is stopped as its unit says. Any other app may have a pool that dies of the stop signal.
 is_worker() {
   read_listening
-  [ -n "$pulls_work$exits_when_drained" ] || [ "$listening" = none ] || [ "$listening" = local ]
+  [ -n "$pulls_work$exits_when_drained" ] || [ "$listening" = none ] || [ "$listening" = local ] || runs_worker_program
+}
+
+# Such a program listens only for metrics or health checks.
+runs_worker_program() {
+  choose_signal "${stop_signal:-TERM}"
+  choose_receivers
+  [ -n "$(find_program "$WORKER_PROGRAMS")" ]
 }

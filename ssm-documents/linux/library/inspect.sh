@@ -3,8 +3,7 @@
 # Only what these patterns match leaves the instance, since the rest of a command line or environment may be secret.
 SHUTDOWN_SETTING='(graceful-timeout|timeout-graceful-shutdown|timeout[-_]?per[-_]?shutdown[-_]?phase)[= ][0-9]+[a-z]{0,2} '
 STOP_COMMAND_LIMIT='--retry[= ]((TERM|QUIT|INT)/)?[0-9]+|stop (-t|--time|--timeout)[= ][0-9]+|/timeout [0-9]+[smh]? '
-KNOWN_PROGRAM='celery|sidekiq|rq|rqworker|dramatiq|huey_consumer|resque|horizon|nginx|httpd|apache2|haproxy|envoy'
-KNOWN_PROGRAM="$KNOWN_PROGRAM|gunicorn|uvicorn|uwsgi|puma|unicorn|php-fpm|postgres|docker"
+OTHER_PROGRAMS='nginx|httpd|apache2|haproxy|envoy|gunicorn|uvicorn|uwsgi|puma|unicorn|php-fpm|postgres|docker'
 
 inspect() {
   state=$(mktemp -d) || exit 1
@@ -52,7 +51,7 @@ inspect_unit() {
 # Reads what read_unit has set. It asks the supervisor and the kernel, and never the app.
 describe_running_app() {
   describe_stop
-  tell program "$(read_of_receivers cmdline | cut -d ' ' -f 1-3 | tr ' ' '\n' | sed 's|.*/||; s|:$||' | grep -axE "$KNOWN_PROGRAM" | head -n 1)"
+  tell program "$(find_program "$WORKER_PROGRAMS|$OTHER_PROGRAMS")"
   tell ownTimeout "$({ read_of_receivers cmdline && read_of_receivers environ; } | grep -aoiE "$SHUTDOWN_SETTING" | head -n 1)"
   list_processes
   [ -z "$(select_processes '++children[listed[pid]] == 2 && (listed[pid] in listed)')" ] || tell pool yes
@@ -75,21 +74,13 @@ describe_stop() {
   choose_receivers
   [ "$stop_way" != command ] || return 0
   tell stopSignal "$signal_name"
-  [ "$receivers" = "$top_pids" ] || tell shell yes
+  [ "$receivers" = "$app_pids" ] || tell shell yes
   for receiver in $receivers; do
     if ! mask_has "$receiver" SigCgt "$signal" && ! mask_has "$receiver" SigBlk "$signal"; then
       tell unhandled yes
       break
     fi
   done
-}
-
-# Prints the file $1 under /proc of each of $receivers, as one line.
-read_of_receivers() {
-  for receiver in $receivers; do
-    tr '\0\n' '  ' <"/proc/$receiver/$1"
-    echo
-  done 2>/dev/null
 }
 
 # Prints "listeners KIND/PORT/REACH/NAMESPACE..." and "silentConnections COUNT", or nothing if a list is missing.

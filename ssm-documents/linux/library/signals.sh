@@ -1,6 +1,7 @@
 # Signals an app in its main process alone, since the children of a pool would die of the signal.
 
 SIGNALS='HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR'
+WORKER_PROGRAMS='celery|sidekiq|rq|rqworker|dramatiq|huey_consumer|resque|horizon'
 
 # Sets $signal to the number of the signal $1, which is a number or a name with or without SIG.
 choose_signal() {
@@ -37,13 +38,37 @@ is_deaf_shell() {
   done
 }
 
-# Sets $receivers to the top processes, with each deaf shell replaced by its children.
+# Sets $process_name to that of the process $1.
+read_process_name() {
+  process_name=''
+  { read -r process_name <"/proc/$1/comm"; } 2>/dev/null
+}
+
+# Sets $app_pid to the process $1 or, if that is an init which passes signals on unchanged, to the one that it started.
+look_past_init() {
+  app_pid=$1
+  read_process_name "$1"
+  case $process_name in
+    docker-init | tini | tini-* | catatonit) ;;
+    dumb-init) ! grep -qzE '^(-r|--rewrite)' "/proc/$1/cmdline" || return 0 ;;
+    *) return 0 ;;
+  esac
+  # Any later children are orphans that it has adopted.
+  first_child=''
+  { read -r first_child _ <"/proc/$1/task/$1/children"; } 2>/dev/null
+  [ -z "$first_child" ] || look_past_init "$first_child"
+}
+
+# Sets $app_pids to the processes that a signal to the top ones reaches, and $receivers to the same with each deaf
+# shell replaced by its children.
 choose_receivers() {
-  receivers='' processes=''
+  app_pids='' receivers='' processes=''
   for top in $top_pids; do
-    add_receiver "$top"
+    look_past_init "$top"
+    app_pids="$app_pids$app_pid "
+    add_receiver "$app_pid"
   done
-  receivers=${receivers:-$top_pids}
+  receivers=${receivers:-$app_pids}
 }
 
 add_receiver() {
@@ -55,8 +80,8 @@ add_receiver() {
   [ -n "$children" ] || receivers="$receivers$1 "
   for child in $children; do
     # What carries the app's output, such as tail or a later stage of a pipeline, holds no work and must outlive it.
-    read_line "/proc/$child/comm"
-    case $line:$(readlink "/proc/$child/fd/0") in
+    read_process_name "$child"
+    case $process_name:$(readlink "/proc/$child/fd/0") in
       tail:*) ;;
       *:"$(readlink "/proc/$1/fd/0")") add_receiver "$child" ;;
       *:pipe:*) ;;
@@ -65,14 +90,40 @@ add_receiver() {
   done
 }
 
+# Prints the file $1 under /proc of each of $receivers, as one line.
+read_of_receivers() {
+  for receiver in $receivers; do
+    tr '\0\n' '  ' <"/proc/$receiver/$1"
+    echo
+  done 2>/dev/null
+}
+
+# Prints the first program that $receivers run and that the regular expression $1 matches.
+find_program() {
+  read_of_receivers cmdline | awk -v wanted="^($1)\$" '{
+    for (i = 1; i <= 3; i++) {
+      name = $i
+      gsub(/^.*\/|:$/, "", name)
+      # The title that Celery gives itself where it can.
+      if (name == "[celeryd") name = "celery"
+      if (name ~ wanted) { print name; exit }
+    }
+  }'
+}
+
 # Sends $signal to $receivers. If $1 is set, the signal is meant to end them, and how they take it is noted.
 send_signal() {
   reaction=ended
   for receiver in ${1:+$receivers}; do
     mask_has "$receiver" SigCgt "$signal" || mask_has "$receiver" SigBlk "$signal" || reaction=unhandled
   done
-  if [ "$receivers" = "$unit_pids" ]; then
+  if [ -n "$unit_pids" ] && [ "$receivers" = "$app_pids" ]; then
+    read_process_name "${receivers%% *}"
     "${supervisor}_signal" "$signal" >&2 9>&- || return
+    # An init exits with 143 when its child dies of SIGTERM. Only for a JVM is that code the app's own.
+    if [ -n "$1" ] && [ "$receivers" != "$unit_pids" ] && [ "$process_name" != java ]; then
+      : >"$state/behind-init$suffix"
+    fi
   else
     # shellcheck disable=SC2086
     kill "-$signal" $receivers || return

@@ -20,11 +20,12 @@ docker_ask_to_stop() {
   fi
 }
 
-# An image whose CMD is in shell form has a shell as its first process.
+# An image whose CMD is in shell form has a shell as its first process. An init may run one, and hides how the app ended.
 docker_misses_children() {
   stop_signal=$(docker_inspect "$open.Config.StopSignal}}")
   choose_signal "${stop_signal:-TERM}"
-  is_deaf_shell "${unit_pids%% *}"
+  look_past_init "${unit_pids%% *}"
+  [ "$app_pid" != "${unit_pids%% *}" ] || is_deaf_shell "$app_pid"
 }
 
 docker_begin_stop() {

@@ -12,9 +12,9 @@ async function giveJobs(host: Host, nodes: string[]) {
   await host.startClient(`"${join(dirname(host.tools.celery), 'python')}" -c "${enqueue}"`, nodes.length);
 }
 
-async function startSingle(host: Host) {
+async function startSingle(host: Host, flags = '') {
   await startRedis(host);
-  await host.startApp('celery', { ExecStart: `${celery(host)} worker --loglevel=INFO`, Restart: 'always' });
+  await host.startApp('celery', { ExecStart: `${celery(host)} worker --loglevel=INFO ${flags}`, Restart: 'always' });
   await giveJobs(host, ['celery']);
 }
 
@@ -53,17 +53,18 @@ const multi = {
   start: startMulti,
 } satisfies Partial<Row>;
 
+const single = {
+  config: { service: 'celery' },
+  work: 'a 6 s job, with more queued',
+  plainStop: 'cut',
+  drain: 'drained',
+  exitSeconds: 2,
+  tools: ['celery', 'redis'],
+} satisfies Partial<Row>;
+
 export const celeryRows: Row[] = [
-  {
-    name: 'Celery, one worker',
-    config: { service: 'celery' },
-    work: 'a 6 s job, with more queued',
-    plainStop: 'cut',
-    drain: 'drained',
-    exitSeconds: 2,
-    tools: ['celery', 'redis'],
-    start: startSingle,
-  },
+  { ...single, name: 'Celery, one worker', start: (host) => startSingle(host) },
+  { ...single, name: 'Celery with a metrics port', start: (host) => startSingle(host, '--include metrics_port') },
   {
     name: 'Celery, a unit for each worker',
     config: { preset: 'queue-worker', service: 'celery@*' },

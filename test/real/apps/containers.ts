@@ -3,7 +3,7 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Host } from './host';
 import type { Row } from './row';
-import { node, PROGRAMS } from './units';
+import { node, PROGRAMS, python } from './units';
 
 const [OUTSIDE, INSIDE] = ['192.0.2.1', '192.0.2.2'];
 const SERVER = `nsenter --net=/run/netns/web ${node('container-server.js', '80')}`;
@@ -45,6 +45,31 @@ async function startLikeDocker(host: Host) {
   await request(host);
 }
 
+/** As with `init: true`, tini is the first process, and whatever outlives it is killed. */
+async function runUnderInit(host: Host, command: string) {
+  symlinkSync(join(PROGRAMS, 'docker.sh'), join(host.systemd.bin, 'docker'));
+  await host.startApp('container-worker', { ExecStart: `"${host.tools.tini}" -s -- ${command}`, KillMode: 'mixed' });
+}
+
+const startUnderInit = (command: string) => async (host: Host) => {
+  await runUnderInit(host, command);
+  await host.untilBegan(1);
+};
+
+async function startIdleJvm(host: Host) {
+  await runUnderInit(host, `"${host.tools.java}" "${join(PROGRAMS, 'Idle.java')}"`);
+  await host.untilWorks('test -e /run/worker.ready');
+}
+
+const WORKER = python('worker.py', '--count-file /run/worker.jobs');
+
+const underInit = {
+  config: { container: 'worker' },
+  work: 'a 5 s job',
+  plainStop: 'cut',
+  tools: ['tini'],
+} satisfies Partial<Row>;
+
 const published = { work: 'a 6 s request through NAT', plainStop: 'cut', drain: 'drained' } satisfies Partial<Row>;
 
 export const containerRows: Row[] = [
@@ -61,5 +86,39 @@ export const containerRows: Row[] = [
     name: 'A Docker-style container, by its published port',
     config: { container: 'web', port: 8080 },
     start: startLikeDocker,
+  },
+  {
+    ...underInit,
+    name: 'A worker under tini',
+    plainStop: 'whole',
+    drain: 'drained',
+    start: startUnderInit(`${WORKER} --finish-on TERM`),
+  },
+  {
+    ...underInit,
+    name: 'A worker under tini, behind a shell',
+    drain: 'drained',
+    start: startUnderInit(`/bin/sh -c '${WORKER} --finish-on TERM; exit'`),
+  },
+  {
+    ...underInit,
+    name: 'A Python worker under tini, with no signal handler',
+    drain: 'failed',
+    start: startUnderInit(WORKER),
+  },
+  {
+    ...underInit,
+    name: 'A Node worker under tini, with no signal handler',
+    config: { preset: 'queue-worker', container: 'worker' },
+    drain: 'failed',
+    start: startUnderInit(node('one-job.js', '5')),
+  },
+  {
+    name: 'An idle JVM under tini',
+    config: { container: 'worker' },
+    plainStop: 'whole',
+    drain: 'drained',
+    tools: ['tini', 'java'],
+    start: startIdleJvm,
   },
 ];

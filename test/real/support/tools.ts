@@ -54,6 +54,7 @@ const TOOLS = {
   pgbouncerUnit: () => fileFromDebian('pgbouncer', 'pgbouncer.service'),
   postgres: () => fromCondaForge('postgres', 'postgresql'),
   redis: () => fromDebian('redis-server'),
+  tini: () => fromDebian('tini'),
   gunicorn: () => fromPython('gunicorn', PYTHON_APPS),
   uvicorn: () => fromPython('uvicorn', PYTHON_APPS),
   celery: () => fromPython('celery', PYTHON_APPS),
