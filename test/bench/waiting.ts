@@ -37,7 +37,7 @@ async function cpuMs(systemd: Systemd): Promise<number> {
   const { stdout } = await systemd.shell('cat /proc/[0-9]*/stat 2>/dev/null');
   const lines = stdout.trim().split('\n');
   const ticks = lines
-    .filter((line) => !line.includes('(node)'))
+    .filter((line) => !/\((node|MainThread)\)/.test(line))
     .flatMap((line) => line.split(') ')[1].split(' ').slice(11, 15));
   return 10 * ticks.reduce((sum, tick) => sum + Number(tick), 0);
 }

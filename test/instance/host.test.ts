@@ -34,7 +34,8 @@ test.concurrent(
 testWith('pgrep')(
   'shows a step only the processes and services of its own host',
   onInstance({}, async ({ shell, host }) => {
-    expect((await shell('pgrep -x node')).stdout).toBe(`${host.units[0].properties.MainPID}\n`);
+    // Node 24 names its process MainThread.
+    expect((await shell("pgrep -x 'node|MainThread'")).stdout).toBe(`${host.units[0].properties.MainPID}\n`);
     expect((await shell('pgrep -v node')).exitCode).toBe(2);
     expect((await shell('systemctl show -p LoadState --value ssh')).stdout).toBe('not-found\n');
     expect((await shell('docker --version')).stderr).toContain('A rehearsal does not run docker');
