@@ -111,7 +111,7 @@ function describe(workload: Workload, colours: Colours): string {
   const { cluster, maxConcurrent } = workload;
   const usesAgent = workload.onInstance || workload.launch.onInstance;
   return [
-    `${colours.bold(name)}: ${preset}, deadline ${spellDuration(deadlineSeconds)}, defaultResult ${defaultResult}`,
+    `${colours.bold(name)}: ${preset}${workload.platform ? ' on Windows' : ''}, deadline ${spellDuration(deadlineSeconds)}, defaultResult ${defaultResult}`,
     ...plannedProofs(workload).map(({ sentence }) => printable(sentence)),
     ...drawBudget(workload, colours),
     `heartbeatTimeout ${spellDuration(heartbeatTimeoutSeconds)}, maxHeartbeats ${maxHeartbeats}`,

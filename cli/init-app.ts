@@ -5,6 +5,7 @@ import { PRESETS } from '../config/presets';
 import type { InspectedApp } from '../ssm-documents/inspection';
 import { some } from './troubleshooting/check';
 import type { Line, Seen } from './init-types';
+import { windowsProofLines } from './init-windows';
 import { betterProofs, isWorkerProgram } from './proofs/better';
 import { shortStopCommand } from './proofs/stop-command';
 
@@ -29,12 +30,14 @@ function likelihood(app: InspectedApp, group: string): number {
 }
 
 /** Several units of one template, such as sidekiq@1 and sidekiq@2, are one app. */
-function nameAmong({ name }: InspectedApp, apps: readonly InspectedApp[]): string {
+function nameAmong({ name, traits }: InspectedApp, apps: readonly InspectedApp[]): string {
+  if (traits.includes('windows')) return name;
   const template = /^[^@]+@/.exec(name)?.[0];
   return template && apps.filter((other) => other.name.startsWith(template)).length > 1 ? `${template}*` : name;
 }
 
 function proofLines(seen: Seen, found: InspectedApp, holdsState: boolean): Line[] {
+  if (seen.isWindows) return windowsProofLines(seen, found);
   const { targetGroups, classicLoadBalancers } = seen;
   const app = { ...found, ports: [], silenceSeconds: holdsState ? undefined : resolveConnections().silenceSeconds };
   const surroundings = {

@@ -5,6 +5,7 @@ import { WORKLOAD_TAG } from '../lambdas/core/names';
 import { some } from './troubleshooting/check';
 import { findApp } from './init-app';
 import type { Line, Seen } from './init-types';
+import { PLATFORM_LINE } from './init-windows';
 import { printable } from './output';
 
 const PLAIN_NAME = /^[A-Za-z0-9][\w-]{0,99}$/;
@@ -34,9 +35,10 @@ function clusterLines({ tags }: Seen): Line[] {
 }
 
 /** The lines of `app` between those of a stateful workload, if the group has data volumes. */
-function withVolume({ volumes }: Seen, name: string, app: readonly Line[]): Line[] | undefined {
+function withVolume({ volumes, isWindows }: Seen, name: string, app: readonly Line[]): Line[] | undefined {
   const lasting = volumes.filter(({ lasts }) => lasts).map(({ id }) => id);
   if (lasting.length === 0) return undefined;
+  if (isWindows) return [...app, { note: `On Windows no volume is handed over, so these are left alone: ${some(lasting)}.` }];
   const note = `Confirm: where the data is mounted. Tag ${some(lasting)} with ${WORKLOAD_TAG}=${name}.`;
   return [
     { key: 'preset', value: 'stateful', note: 'Confirm: its instances have data volumes that outlive them.' },
@@ -64,21 +66,21 @@ function appLines(seen: Seen, name: string): Line[] {
 }
 
 function guessedLines(seen: Seen, name: string): Line[] {
-  const { targetGroups, classicLoadBalancers } = seen;
+  const { targetGroups, classicLoadBalancers, isWindows } = seen;
   const service = {
     key: 'service',
     value: name,
-    note: "Confirm: the app's systemd unit, guessed from the group's name.",
+    note: `Confirm: the app's ${isWindows ? 'Windows service' : 'systemd unit'}, guessed from the group's name.`,
   };
   const [first] = targetGroups;
   const port = first
     ? { key: 'port', value: first.Port, note: `Confirm: the port of the target group ${first.TargetGroupName}.` }
     : { key: 'port', value: 80, note: 'Confirm: the port to which the Classic load balancer sends.' };
   const ports = first || classicLoadBalancers.length > 0 ? [port] : [];
-  const stateful = withVolume(seen, name, [service, ...ports]);
+  const stateful = isWindows ? undefined : withVolume(seen, name, [service, ...ports]);
   if (stateful) return stateful;
   if (ports.length > 0) return [{ key: 'preset', value: 'http', note: 'It is behind a load balancer.' }, service, port];
-  const note = 'Confirm: with no load balancer, it is taken for a worker that ends its job and exits on SIGTERM.';
+  const note = `Confirm: with no load balancer, it is taken for a worker that ends its job and exits ${isWindows ? 'when it is stopped' : 'on SIGTERM'}.`;
   return [{ key: 'preset', value: 'queue-worker', note }, service];
 }
 
@@ -103,7 +105,7 @@ function lifecycleLines({ targetGroups, volumes, hasWarmPool, usesSpot, rebalanc
 
 export function propose(seen: Seen) {
   const name = slug(seen.tags.get(WORKLOAD_TAG)) || slug(seen.name) || 'app';
-  const lines = [...(isCluster(seen.tags) ? clusterLines(seen) : appLines(seen, name)), ...lifecycleLines(seen)];
+  const lines = [...(seen.isWindows ? [PLATFORM_LINE] : []), ...(isCluster(seen.tags) ? clusterLines(seen) : appLines(seen, name)), ...lifecycleLines(seen)];
   const keyed = lines.filter(({ key }) => key);
   const settings = Object.fromEntries(keyed.map(({ key = '', value }) => [key, value]));
 

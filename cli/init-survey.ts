@@ -1,7 +1,9 @@
 /** Asks one instance what it runs. No coordinator is deployed yet, so this uses AWS's own document. */
 import { SendCommandCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { lazyClient } from '../lambdas/aws/client';
-import { renderSurvey, SURVEY_NUMBER } from '../ssm-documents/linux/survey';
+import { type Platform, PLATFORM_TYPES } from '../lambdas/core/workload';
+import { SURVEY_NUMBER } from '../ssm-documents/inspection';
+import { PLATFORMS } from '../ssm-documents/platforms';
 import type { Account } from './account';
 import { plain } from './account/errors';
 import { ANSWER_MS, awaitInspections, type Inspected } from './doctor/inspect';
@@ -12,19 +14,22 @@ export type Surveyed = Partial<Inspected>;
 export async function surveyOne(
   { commands, config }: Pick<Account, 'commands' | 'config'>,
   serving: string[],
+  platform: Platform,
 ): Promise<Surveyed> {
   if (serving.length === 0) return { failure: 'No instance is in service.' };
+  const system = PLATFORM_TYPES[platform];
+  const { surveyDocument, renderSurvey } = PLATFORMS[platform];
   try {
     const agents = await commands.agents(serving);
     const instanceId = agents.find(
-      ({ PingStatus, PlatformType }) => PingStatus === 'Online' && PlatformType === 'Linux',
+      ({ PingStatus, PlatformType }) => PingStatus === 'Online' && PlatformType === system,
     )?.InstanceId;
-    if (!instanceId) return { failure: 'No Linux instance in service has an SSM agent that is online.' };
+    if (!instanceId) return { failure: `No ${system} instance in service has an SSM agent that is online.` };
     process.stderr.write(`Reading the units and listeners of ${instanceId}, with a script that changes nothing.\n`);
     const seconds = ANSWER_MS / 1000;
     const { Command } = await lazyClient(SSMClient, 'ssm', config)().send(
       new SendCommandCommand({
-        DocumentName: 'AWS-RunShellScript',
+        DocumentName: surveyDocument,
         InstanceIds: [instanceId],
         Parameters: { commands: [renderSurvey()], executionTimeout: [String(seconds)] },
         TimeoutSeconds: seconds,

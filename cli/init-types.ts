@@ -4,6 +4,7 @@ import type { Surveyed } from './init-survey';
 export interface Seen {
   readonly name: string;
   readonly tags: ReadonlyMap<string, string>;
+  readonly isWindows: boolean;
   readonly targetGroups: readonly { TargetGroupName?: string; Port?: number; delaySeconds: number }[];
   readonly classicLoadBalancers: readonly string[];
   readonly hasWarmPool: boolean;

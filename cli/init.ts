@@ -53,10 +53,13 @@ async function readGroup(account: Account, name: string): Promise<Seen> {
   const serving = (group.Instances ?? []).flatMap(({ InstanceId, LifecycleState }) =>
     LifecycleState === 'InService' ? (InstanceId ?? []) : [],
   );
+  const isWindows = found.length > 0 && found.every(({ Platform }) => Platform?.toLowerCase() === 'windows');
+  const platform = isWindows ? 'windows' : 'linux';
   return {
     name,
     tags,
-    survey: isCluster(tags) ? undefined : await surveyOne(account, serving.slice(0, INSTANCES_SEEN)),
+    isWindows,
+    survey: isCluster(tags) ? undefined : await surveyOne(account, serving.slice(0, INSTANCES_SEEN), platform),
     targetGroups,
     classicLoadBalancers: group.LoadBalancerNames ?? [],
     hasWarmPool: group.WarmPoolConfiguration !== undefined,

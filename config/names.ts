@@ -41,10 +41,14 @@ export const mountOptions = matching(
   new Refusal('is not a list of mount options', 'Join them with commas and no spaces, as in noatime,nodev.'),
 );
 
+export const WINDOWS_PATH = /^[A-Za-z]:[\\/]/;
+const isHeaderFile = (path: unknown) =>
+  isFilePath(typeof path === 'string' ? path.replace(WINDOWS_PATH, '/') : path);
+
 export const headerFiles = value<Readonly<Record<string, string>>, Record<string, string>>(
-  { type: 'object', additionalProperties: { type: 'string', pattern: '^/' } },
+  { type: 'object', additionalProperties: { type: 'string', pattern: `^/|${WINDOWS_PATH.source}` } },
   (input) =>
-    isMap(input) && Object.entries(input).every(([name, file]) => /^[\w-]+$/.test(name) && isFilePath(file))
+    isMap(input) && Object.entries(input).every(([name, file]) => /^[\w-]+$/.test(name) && isHeaderFile(file))
       ? (input as Record<string, string>)
       : new Refusal(
           'does not map header names to files',

@@ -7,6 +7,7 @@ import { budgetProblems, FINISH_STEPS, planBudget, type TimedStep, type Timing }
 import { clusterKind, clusterProblems, clusterSettings, drainsOnInstance, resolveCluster } from './cluster';
 import { heartbeatProblems, planHeartbeats } from './heartbeats';
 import { launchProblems, resolveLaunch } from './launch';
+import { platformProblems } from './platform';
 import { type PresetName, PRESETS } from './presets';
 import type { Path, Problem } from './problems';
 import type { Settings } from './schema';
@@ -60,6 +61,7 @@ export function resolveWorkload(
   const { settings: written, unread, problems } = readSettings(input);
   const kind = clusterKind(written.preset);
   const settings = kind ? clusterSettings(written) : written;
+  const isWindows = settings.platform === 'windows';
   const drafts = draftServices(settings);
   const timing = timingOf(settings, drafts);
   const { budget, timeouts } = planBudget(timing);
@@ -69,7 +71,8 @@ export function resolveWorkload(
   const read = (...keys: string[]) => keys.every((key) => !unread.has(key));
   problems.push(...keysBesideServices(settings));
   if (read('preset')) problems.push(...clusterProblems(written, unread));
-  if (read('preset', 'services')) problems.push(...drafts.flatMap((draft) => serviceProblems(draft, unread)));
+  if (read('preset', 'services')) problems.push(...drafts.flatMap((draft) => serviceProblems(draft, unread, isWindows)));
+  if (read('platform')) problems.push(...platformProblems(written));
   if (read('deadline', 'settle', 'services', 'volume', ...FINISH_STEPS)) problems.push(...budgetProblems(timing));
   if (read('deadline', 'heartbeatTimeout')) problems.push(...heartbeatProblems(heartbeats));
 
@@ -79,6 +82,7 @@ export function resolveWorkload(
   const holdsState = volume ?? drafts.some(({ preset }) => PRESETS[preset].holdsState);
   const workload = withoutUndefined<Workload>({
     name,
+    platform: isWindows ? 'windows' : undefined,
     ...(first as Service & Pick<Workload, 'markDraining'>),
     laterServices: later.length > 0 ? later : undefined,
     ...resolveAgents(settings, (agent) => timeoutAt([agent])),

@@ -30,6 +30,11 @@ const trafficKeys = byTrafficKey((key) => {
 const workPatterns = z.array(names.workPattern).min(1).max(50).readonly().optional();
 
 export const workloadKeys = {
+  /**
+   * The operating system of the instances: `linux` or `windows`.
+   * @default linux
+   */
+  platform: choice(['linux', 'windows']).optional(),
   /** Several apps, drained one after another, each with the keys of a service. */
   services: z.array(serviceSchema).min(1).max(8).readonly().optional(),
   /** For a cluster's preset: the name of the cluster, in the stack's account and Region. */

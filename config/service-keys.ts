@@ -13,7 +13,7 @@ export const serviceKeys = {
    * @default the workload's, or http
    */
   preset: choice(PRESET_NAMES).optional(),
-  /** The app's systemd unit, or a pattern such as `sidekiq@*`. An app with no unit or container needs a `stop` that is a `run`. */
+  /** The app's systemd unit, a pattern such as `sidekiq@*`, or its Windows service. An app with no unit or container needs a `stop` that is a `run`. */
   service: names.unitName.optional(),
   /** The app's Docker container, in place of `service`. */
   container: names.containerName.optional(),

@@ -124,7 +124,7 @@ export function resolveService(draft: Draft, timeoutAt: (path: Path) => number):
 }
 
 /** `unread` holds the keys that were written wrongly, of which nothing more can be said. */
-export function serviceProblems(draft: Draft, unread: ReadonlySet<string>): Problem[] {
+export function serviceProblems(draft: Draft, unread: ReadonlySet<string>, isWindows: boolean): Problem[] {
   const { settings, provedByExit } = draft;
   const steps = draft.steps.filter(({ name }) => !unread.has(name));
   const problems = steps.flatMap(({ path, step }) => stepProblems(path, step));
@@ -143,18 +143,22 @@ export function serviceProblems(draft: Draft, unread: ReadonlySet<string>): Prob
     requireKey(
       'service',
       users.length === 0 && exitsWhenDrained(draft) ? [{ name: 'the wait for its exit' }] : users,
-      "Add the app's systemd unit, as in service: api. An app without one needs stop: { run: COMMAND }, and takes no signal.",
+      isWindows
+        ? "Add the name of the app's Windows service, as Get-Service shows it. An app without one needs stop: { run: COMMAND }."
+        : "Add the app's systemd unit, as in service: api. An app without one needs stop: { run: COMMAND }, and takes no signal.",
     );
   }
   // Without a unit or container there is nowhere to look for listeners.
   const hasNoProcesses = !hasContainer && !settings.service && !unread.has('service') && stepOf(draft, 'stop')?.run;
-  const countsConnections = hasNoProcesses && !provedByExit && watchesConnections(draft) && !unread.has('drainable');
+  // On Windows the listener need not be the app's own: that of IIS belongs to HTTP.sys.
+  const lacksListeners = isWindows || (hasNoProcesses && !provedByExit);
+  const countsConnections = lacksListeners && watchesConnections(draft) && !unread.has('drainable');
   requireKey(
     'port',
     steps.filter(({ name, step }) =>
       (step.get ?? step.post) ? !step.port && !step.socket : name === 'activeWork' && countsConnections,
     ),
-    'Add the port on which the app listens, as in port: 8080.',
+    `Add the port on which the app listens, as in port: 8080.${isWindows ? ' A worker with no listener needs preset: queue-worker.' : ''}`,
   );
   if (settings.container && settings.service) {
     refuse('container', 'is given as well as service', 'Keep one, or list both under services.');

@@ -14,7 +14,7 @@ export const stepKeys = {
   get: names.urlPath.optional(),
   /** A path to POST to, on loopback. */
   post: names.urlPath.optional(),
-  /** A shell command to run on the instance. */
+  /** A command to run on the instance, in sh, or on Windows in PowerShell. */
   run: names.command.optional(),
   /** A signal for the app's main process, or the children of a shell that does not trap it, such as `TERM` or `SIGUSR1`. */
   signal: names.signalName.optional(),

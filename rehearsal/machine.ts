@@ -23,7 +23,7 @@ export interface Delivery {
 }
 
 export interface Machine {
-  /** Runs one `aws:runShellScript` step. Several deliveries may be running at once. */
+  /** Runs one `aws:runShellScript` or `aws:runPowerShellScript` step. Several deliveries may be running at once. */
   runStep(step: ShellStep, delivery: Delivery): Promise<ShellResult>;
   /** EC2 shuts the instance down: whatever still runs gets SIGTERM, a grace period, then SIGKILL. */
   shutDown(): Promise<void>;

@@ -53,6 +53,7 @@ export class Rehearsal {
     this.stage = new Stage(synthesize({ workloads: gameDay.workloads }), teller('with'));
     this.baseline = compare ? new Stage(undefined, teller('without')) : undefined;
     for (const stage of this.stages) {
+      stage.platform = gameDay.platform;
       if (modelled) {
         stage.modelledIn = new Fleet(stage.cloud);
         stage.modelledIn.learn(parseWorkloads({ workloads: gameDay.workloads }));

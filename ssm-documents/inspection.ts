@@ -1,5 +1,8 @@
 /** What a drain document answers to an order in the mode `inspect`. The survey of `init` answers in the same lines. */
 
+/** What stands for the drain's number in the lines of a survey. */
+export const SURVEY_NUMBER = 0;
+
 export interface Listener {
   readonly kind: 'tcp' | 'udp' | 'unix';
   /** 0 for a unix socket. */
@@ -43,6 +46,8 @@ export interface InspectedApp {
   /** Its main process is a shell that does not trap the stop signal. */
   readonly isBehindShell: boolean;
   readonly lacksSignalHandler: boolean;
+  /** A Windows service that runs, and does not accept the stop control. */
+  readonly refusesStop: boolean;
   /** In a survey: its unit file came with a package. */
   readonly isPackaged: boolean;
 }
@@ -85,6 +90,7 @@ function parseApp(name: string, told: (key: string) => string | undefined): Insp
     stopSignal: told('stopSignal'),
     isBehindShell: told('shell') !== undefined,
     lacksSignalHandler: told('unhandled') !== undefined,
+    refusesStop: told('refusesStop') !== undefined,
     isPackaged: told('packaged') !== undefined,
   };
 }

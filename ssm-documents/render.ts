@@ -7,8 +7,8 @@ import {
   VOLUME_PARAMETER,
   VOLUME_PATTERN,
 } from '../lambdas/core/protocol';
-import type { Workload } from '../lambdas/core/workload';
-import { renderDrainCommand, renderLaunchCommand } from './linux';
+import { PLATFORM_TYPES, platformOf, type Workload } from '../lambdas/core/workload';
+import { scriptsOf } from './platforms';
 
 export interface DocumentContent {
   readonly schemaVersion: '2.2';
@@ -17,9 +17,9 @@ export interface DocumentContent {
   /** One step runs all of ours. The agent sends the output of several apart, and a finished command can lack any. */
   readonly mainSteps: readonly [
     {
-      readonly action: 'aws:runShellScript';
+      readonly action: 'aws:runShellScript' | 'aws:runPowerShellScript';
       readonly name: string;
-      readonly precondition: { readonly StringEquals: readonly ['platformType', 'Linux'] };
+      readonly precondition: { readonly StringEquals: readonly ['platformType', 'Linux' | 'Windows'] };
       readonly inputs: { readonly timeoutSeconds: number; readonly runCommand: readonly string[] };
     },
   ];
@@ -70,26 +70,27 @@ export function renderDocument(workload: Workload): DocumentContent {
     schemaVersion: '2.2',
     description: `Drains an instance of the workload ${workload.name}. Sent by asg-drain.`,
     parameters: ORDERS,
-    mainSteps: [shellStep('Drain', renderDrainCommand(workload), DRAIN_TIMEOUT_SECONDS)],
+    mainSteps: [scriptStep(workload, 'Drain', scriptsOf(workload).renderDrainCommand(workload), DRAIN_TIMEOUT_SECONDS)],
   });
 }
 
 /** The SSM document that undoes a drain, and makes an instance of one workload ready. */
 export function renderLaunchDocument(workload: Workload): DocumentContent {
   const parameterBytes = MAX_ORDERS_BYTES + (workload.volume ? MAX_VOLUME_BYTES : 0);
+  const timeoutSeconds = workload.launch.deadlineSeconds + BACKSTOP_SECONDS;
   return fitting(`${workload.name}: its launch document`, parameterBytes, {
     schemaVersion: '2.2',
     description: `Makes an instance of the workload ${workload.name} ready. Sent by asg-drain.`,
     parameters: { ...ORDERS, ...(workload.volume && VOLUME) },
-    mainSteps: [shellStep('Launch', renderLaunchCommand(workload), workload.launch.deadlineSeconds + BACKSTOP_SECONDS)],
+    mainSteps: [scriptStep(workload, 'Launch', scriptsOf(workload).renderLaunchCommand(workload), timeoutSeconds)],
   });
 }
 
-function shellStep(name: string, script: string, timeoutSeconds: number): DocumentContent['mainSteps'][0] {
+function scriptStep(workload: Workload, name: string, script: string, timeoutSeconds: number): DocumentContent['mainSteps'][0] {
   return {
-    action: 'aws:runShellScript',
+    action: scriptsOf(workload).action,
     name,
-    precondition: { StringEquals: ['platformType', 'Linux'] },
+    precondition: { StringEquals: ['platformType', PLATFORM_TYPES[platformOf(workload)]] },
     inputs: { timeoutSeconds, runCommand: script.split('\n') },
   };
 }

@@ -1,7 +1,7 @@
 /** A workload's drain as one script, which needs neither AWS nor Node. */
 import type { CommandParameters } from '../lambdas/core/protocol';
 import type { Workload } from '../lambdas/core/workload';
-import { renderScript } from './linux';
+import { scriptsOf } from './platforms';
 
 /** The order that the coordinator would send to an instance with no load balancer. */
 function parametersOf({ budget, settleSeconds = 0, defaultResult }: Workload): CommandParameters {
@@ -20,4 +20,4 @@ function parametersOf({ budget, settleSeconds = 0, defaultResult }: Workload): C
 }
 
 export const renderDrainScript = (workload: Workload, summary: string) =>
-  renderScript(workload, parametersOf(workload), summary);
+  scriptsOf(workload).renderScript(workload, parametersOf(workload), summary);

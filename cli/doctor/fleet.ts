@@ -5,6 +5,7 @@ import type { Group } from '../../lambdas/aws/groups';
 import { instancesApi } from '../../lambdas/aws/instances';
 import { Combiner } from '../../lambdas/batching/combiner';
 import type { Plan } from '../../lambdas/core/plan';
+import { PLATFORM_TYPES, platformOf } from '../../lambdas/core/workload';
 import type { DrainSummary } from '../../lambdas/store/records';
 import { activitiesOf } from './activities';
 import { inspect } from './inspect';
@@ -62,10 +63,10 @@ export function fleetOf(survey: Survey, planned: readonly Planned[]) {
     return new Map(pages.flat().map((agent) => [agent.InstanceId, agent]));
   }
 
-  async function toInspect(group: Group) {
+  async function toInspect({ group, plan }: Planned) {
     const known = await agents(group);
     const isReachable = (id: string) =>
-      known.get(id)?.PingStatus === 'Online' && known.get(id)?.PlatformType === 'Linux';
+      known.get(id)?.PingStatus === 'Online' && known.get(id)?.PlatformType === PLATFORM_TYPES[platformOf(plan)];
     return servingIn(group).filter(isReachable).slice(0, INSPECTED_PER_GROUP);
   }
   const alike = [...grouped(planned, ({ plan }) => plan.name).values()].flatMap((ofWorkload) =>
@@ -73,7 +74,7 @@ export function fleetOf(survey: Survey, planned: readonly Planned[]) {
   );
   const inspectionsNear = byChunk(alike, async (some) => {
     // A group whose agents cannot be read reports that itself.
-    const ids = await Promise.all(some.map(({ group }) => toInspect(group).catch(() => [])));
+    const ids = await Promise.all(some.map((one) => toInspect(one).catch(() => [])));
     return inspect(commands, some[0]!.plan, ids.flat());
   });
 
@@ -106,7 +107,7 @@ export function fleetOf(survey: Survey, planned: readonly Planned[]) {
     pastDrains: async (group: Group) => (await history())(group),
 
     async inspections(one: Planned) {
-      const ids = await toInspect(one.group);
+      const ids = await toInspect(one);
       return ids.length > 0 ? (await inspectionsNear(one)).filter(({ instanceId }) => ids.includes(instanceId)) : [];
     },
 

@@ -15,11 +15,12 @@ function countOf({ action, field, metric }: ActiveWork): string {
   return field ? `the field ${field} from ${source}` : `the answer of ${source}`;
 }
 
-function conditionOf({ activeWork, connections, ports, stopAdmission }: Service): string {
+function conditionOf({ activeWork, connections, ports, stopAdmission }: Service, isWindows: boolean): string {
   const where = ports ? `${ports.length > 1 ? 'ports' : 'port'} ${ports.join(', ')}` : 'its listeners';
   if (activeWork.exit) {
     const told = stopAdmission.action?.kind === 'stop' ? 'it is told to stop' : 'stopAdmission';
-    const first = connections && stopAdmission.action?.kind === 'stop' ? `requests on ${where} are answered and ` : '';
+    const awaited = isWindows ? `connections on ${where} have closed` : `requests on ${where} are answered`;
+    const first = connections && stopAdmission.action?.kind === 'stop' ? `${awaited} and ` : '';
     return `is idle when it exits cleanly, after ${first}${told}`;
   }
   if (activeWork.firstZero)
@@ -30,6 +31,7 @@ function conditionOf({ activeWork, connections, ports, stopAdmission }: Service)
 
   const { silenceSeconds, sessionLimitSeconds } = connections;
   const limit = sessionLimitSeconds === undefined ? '' : `, or been waited for ${spellDuration(sessionLimitSeconds)}`;
+  if (isWindows) return `is idle when every connection on ${where} has closed${limit}`;
   return (
     `is idle when every request on ${where} is answered and every connection has closed or been silent for ` +
     `${spellDuration(silenceSeconds)}${limit}${ports ? '' : '; if it has no listener, its clean exit is the proof'}`
@@ -45,6 +47,6 @@ export function plannedProofs(workload: Workload): PlannedProof[] {
   }
   return servicesOf(workload).map((service) => {
     const name = service.service ?? service.container ?? workload.name;
-    return { name, sentence: `${name} ${conditionOf(service)}.` };
+    return { name, sentence: `${name} ${conditionOf(service, workload.platform === 'windows')}.` };
   });
 }

@@ -1,10 +1,11 @@
 import { FAULTS } from '../../rehearsal/faults';
 import { Rehearsal, isGood } from '../../rehearsal/rehearse';
+import { hasPwsh } from '../../rehearsal/windows-host';
 import { printJson, printable } from '../output';
 import { assertWritable, writeReport } from '../report';
 import { chooseFaults, chooseGameDay, refuseIdleFaults, type Choice } from './choose';
 import { liveView } from './live';
-import { isModelled, MODELLED_NOTICE } from './modelled';
+import { isModelled, modelledNotice } from './modelled';
 import { keepServing, serve } from './serve';
 import { summarize } from './summary';
 import { wrap } from './wrap';
@@ -19,13 +20,15 @@ interface Options extends Choice {
 }
 
 export async function run(options: Options, name?: string): Promise<boolean> {
-  const modelled = isModelled(options);
+  const modelsAny = isModelled(options);
   const faults = chooseFaults(options.fault);
   if (options.report !== undefined) assertWritable(options.report);
   const gameDay = await chooseGameDay(name, options);
   refuseIdleFaults(faults, gameDay);
+  const lacksPwsh = !modelsAny && gameDay.platform === 'windows' && !hasPwsh();
+  const modelled = modelsAny || lacksPwsh;
   const story = [printable(gameDay.summary), ...faults.map((fault) => `Fault ${fault}: ${FAULTS[fault]!.summary}`)];
-  if (modelled) story.push(MODELLED_NOTICE);
+  if (modelled) story.push(modelledNotice(gameDay));
   process.stderr.write(`${story.map((line) => wrap(process.stderr, line)).join('\n')}\n\n`);
   const view = await liveView(options.compare);
   const { compare, serve: served } = options;

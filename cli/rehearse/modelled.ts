@@ -1,5 +1,6 @@
 /** Whether a rehearsal's instances are real processes or models, and how the user is told. */
 import { InvalidArgumentError } from 'commander';
+import type { GameDay } from '../../rehearsal/game-days/game-day';
 import type { Choice } from './choose';
 
 const REMEDY =
@@ -20,9 +21,11 @@ export function isModelled(options: Choice & { readonly modelled?: boolean }): b
   return false;
 }
 
-export const MODELLED_NOTICE =
+export const modelledNotice = ({ platform }: GameDay) =>
   'The instances, their apps and the traffic are modelled here, so every figure is simulated. ' +
-  'On Linux, this game day can run the real shell against real processes.';
+  (platform === 'windows'
+    ? 'On Linux with pwsh on the PATH, this game day can run the real PowerShell against real processes.'
+    : 'On Linux, this game day can run the real shell against real processes.');
 
 export const whatWasReal = (simulated: boolean) =>
   simulated

@@ -15,6 +15,7 @@ export type AlertKind =
   | 'breaker'
   | 'near-deadline'
   | 'stuck'
+  | 'wrong-platform'
   | 'denied';
 
 export interface Trouble {

@@ -23,6 +23,10 @@ const WORDING: Record<AlertKind, [headline: string, meaning: string]> = {
   breaker: ['the breaker tripped', "The group's drains keep failing. Mend the cause before you undo what it stopped."],
   'near-deadline': ['a drain is near its deadline', 'It has used three quarters of its time, and work remains.'],
   stuck: ['an instance is stuck', 'It waits on the lifecycle hook, and nothing moves it on.'],
+  'wrong-platform': [
+    "an instance's system does not match",
+    'No step can run on it, so it waits out its deadline and nothing is proved.',
+  ],
   denied: ['a permission is missing', "AWS denied the coordinator a call. Tell the coordinator's owner."],
 };
 

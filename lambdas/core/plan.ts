@@ -25,6 +25,7 @@ export const NO_DOCUMENTS: PlanDocuments = { document: '', launchDocument: '' };
 /** Leaves the workload's commands behind: they belong in its document alone. */
 export const planOf = (workload: Policy, documents: PlanDocuments): Plan => ({
   name: workload.name,
+  platform: workload.platform,
   deadlineSeconds: workload.deadlineSeconds,
   budget: workload.budget,
   defaultResult: workload.defaultResult,

@@ -3,6 +3,10 @@ import type { TrafficIds } from '../traffic/sources';
 
 export type DefaultResult = 'continue' | 'abandon' | 'retain';
 
+/** Each operating system, with the name that SSM gives it. */
+export const PLATFORM_TYPES = { linux: 'Linux', windows: 'Windows' } as const;
+export type Platform = keyof typeof PLATFORM_TYPES;
+
 /** Where on the instance a request goes. Without a port or socket, to the service's port. */
 export interface Endpoint {
   readonly port?: number;
@@ -82,6 +86,8 @@ export interface ClusterPolicy extends NamedWork {
 /** What the Lambdas know of a workload. It holds no command. */
 export interface Policy extends Terms, TrafficIds {
   readonly name: string;
+  /** Absent for Linux. */
+  readonly platform?: 'windows';
   readonly launch: LaunchPolicy;
   readonly cluster?: ClusterPolicy;
   /** How many of its instances are emptied at a time. */
@@ -98,6 +104,8 @@ export interface Policy extends Terms, TrafficIds {
   /** The instance tag that holds the app's version. */
   readonly versionTag: string;
 }
+
+export const platformOf = ({ platform }: Pick<Policy, 'platform'>): Platform => platform ?? 'linux';
 
 export interface ActiveWork extends Probe {
   /** Nothing is counted: the app's clean exit is the proof. */
@@ -122,7 +130,7 @@ export interface ConnectionRules {
 /** One app on the instance, with the steps that drain it. */
 export interface Service {
   readonly preset: string;
-  /** A systemd unit or a pattern of them. Only a container, or an app whose `stop` is a `run`, may lack one. */
+  /** A systemd unit, a pattern of them, or a Windows service. Only a container, or an app whose `stop` is a `run`, may lack one. */
   readonly service?: string;
   readonly container?: string;
   /** The first of `ports`, and the default for requests. */

@@ -109,6 +109,16 @@ function readInvocation({ context, record, arrival }: Job, commandId: string) {
   return pRetry(once, { retries: 4, minTimeout: 100 });
 }
 
+/** The agent skips a document for another system. No retry mends that, so a person is told at once. */
+function reportWrongPlatform(job: Job, runsWindows: boolean) {
+  const message = runsWindows
+    ? 'the instance runs Windows, and its workload is for Linux: set platform: windows'
+    : 'the instance does not run Windows, and its workload has platform: windows';
+  job.note({ code: 'wrong-platform', message });
+  job.count('StuckDrains');
+  job.alert({ kind: 'wrong-platform', cause: message });
+}
+
 /** Notes why the instance has not reported. Answers only if waiting longer cannot help. */
 async function explainSilence(job: Job, commandStatus?: string): Promise<Answer | undefined> {
   const { record } = job;
@@ -116,8 +126,8 @@ async function explainSilence(job: Job, commandStatus?: string): Promise<Answer 
     job.checkAlive(),
     job.attempt(job.context.groups.membership(record.instanceId).then((member) => isPastHooks(member?.state))),
   ]);
-  if (instance?.windows) {
-    job.note({ code: 'wrong-platform', message: 'the instance runs Windows, and the drain document needs Linux' });
+  if (instance && instance.windows !== (record.plan.platform === 'windows')) {
+    reportWrongPlatform(job, instance.windows);
   } else if (agent === 'unregistered' && !record.command) {
     const message =
       'SSM has never seen the instance: it needs the SSM agent, a role that allows it, and a route to SSM';

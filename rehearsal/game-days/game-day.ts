@@ -7,6 +7,8 @@ export interface GameDay {
   /** What happens, and on which scale of time. */
   readonly summary: string;
   readonly workloads: DrainCoordinatorProps['workloads'];
+  /** Of the instances that are there from the start. With real processes, Windows needs pwsh. */
+  readonly platform?: 'windows';
   /** Whether work is meant to outlast the deadline, and to be saved by the checkpoint. */
   readonly plansForDeadline?: boolean;
   /** Where a host may do otherwise than the stand-ins, a sentence each. */

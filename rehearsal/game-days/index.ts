@@ -9,6 +9,7 @@ import { scaleIn } from './scale-in';
 import { stateful } from './stateful';
 import { TRIGGERS, TRIGGER_NAMES, type Trigger, type TriggerName } from './triggers';
 import { warmPool } from './warm-pool';
+import { windows } from './windows';
 
 export interface Offer {
   /** What `--trigger` may name. The first is the default. */
@@ -32,4 +33,5 @@ export const GAME_DAYS: Record<string, Offer> = {
   stateful: { triggers: ['refresh', 'spot', 'rebalance', 'maintenance', 'lifetime', 'unhealthy'], make: stateful },
   ecs: { triggers: ANY, make: inCluster('ecs') },
   eks: { triggers: ANY, make: inCluster('eks') },
+  windows: only('scale-in', windows),
 };

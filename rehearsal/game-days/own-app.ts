@@ -64,6 +64,12 @@ const CONTAINER_PORT = 8080;
 
 function refuseWhatCannotRun({ workload, trigger }: OwnApp) {
   const { name, volume, maintenance, cluster, onInstance, launch } = workload;
+  if (workload.platform === 'windows') {
+    throw new CannotRehearse(
+      `${name} is for Windows, and a rehearsal starts your app as Linux would. Drain it on a Windows test host with ` +
+        'the script from "asg-drain script", and watch a whole drain with "asg-drain rehearse windows".',
+    );
+  }
   if (cluster && (onInstance || launch.onInstance)) {
     throw new CannotRehearse(
       `${name} has steps on the instance, and here your app is a task or pod, with nothing else on its instance for ` +

@@ -1,5 +1,6 @@
 import { sleep } from '../clock';
 import { SHUTDOWN_GRACE_SECONDS } from '../stage/live-instance';
+import type { Stage } from '../stage/stage';
 import { API, LONG_REQUEST_MS, apiFleet } from './api-fleet';
 import type { GameDay } from './game-day';
 import { takeAway, type Trigger } from './triggers';
@@ -15,7 +16,10 @@ export const scaleIn = (trigger: Trigger): GameDay => ({
 
   workloads: { api: { ...API, ...trigger.policy } },
 
-  async play(stage) {
+  play: (stage) => playScaleIn(stage, trigger),
+});
+
+export async function playScaleIn(stage: Stage, trigger: Trigger) {
     const { traffic, jobs } = stage;
     const { leaver, sendRequests, sendLongWork } = await apiFleet(stage, trigger);
     await stage.deploy();
@@ -30,5 +34,4 @@ export const scaleIn = (trigger: Trigger): GameDay => ({
     await takeAway(stage, leaver, trigger);
     await traffic.finish();
     await jobs.settled((accepted().at(-1)?.endedAt ?? 0) + JOB_MS + 2000);
-  },
-});
+}

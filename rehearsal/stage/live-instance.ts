@@ -3,6 +3,7 @@ import { Host, freePort, waitUntilListening, type HostEvent, type HostOptions } 
 import type { Delivery, Machine, ShellResult, ShellStep } from '../machine';
 import type { Fleet } from '../model/fleet';
 import { ModelledHost, type ModelledUnit } from '../modelled-host';
+import { WindowsHost } from '../windows-host';
 import type { Destination } from './traffic';
 
 /** How long a shutdown waits after SIGTERM. Like every time in a game day, it is shorter than in life. */
@@ -56,6 +57,8 @@ export class LiveInstance implements Machine, Destination {
   udpPackets = 0;
   /** From the ports that the workload names to this copy's. */
   private readonly ports: Record<number, number> = {};
+  /** Runs the steps on `host`, where the instance is one of Windows with real processes. */
+  private windows?: WindowsHost;
   readonly instance: Instance;
 
   /** `instanceOf` gives the instance that this is the machine of. */
@@ -104,7 +107,8 @@ export class LiveInstance implements Machine, Destination {
       const name = BEGIN_LINE.exec(line)?.[1];
       if (name && !skipsTheRest) this.listener.step(name, this.instanceId);
     };
-    return (await this.host).runStep({ ...step, onLine }, delivery);
+    const host = await this.host;
+    return this.windows ? this.windows.runStep({ ...step, onLine }) : host.runStep({ ...step, onLine }, delivery);
   }
 
   async shutDown(): Promise<void> {
@@ -121,7 +125,7 @@ export class LiveInstance implements Machine, Destination {
       HOST: '127.0.0.1',
     };
     for (const named of otherPorts) env[`PORT_${named}`] = await realPort(named);
-    return Host.start({
+    const hostOptions: HostOptions = {
       instanceId: this.instanceId,
       units: units.map((unit) => ({ ...unit, env: { ...env, ...unit.env } })),
       ports: this.ports,
@@ -129,7 +133,10 @@ export class LiveInstance implements Machine, Destination {
       udpPackets: this.options.isBehindRelay ? () => this.udpPackets : undefined,
       shutdownGraceSeconds: SHUTDOWN_GRACE_SECONDS,
       onEvent: (event) => this.notice(event),
-    });
+    };
+    if (this.instance.platform === 'Linux') return Host.start(hostOptions);
+    this.windows = await WindowsHost.start(hostOptions);
+    return this.windows.host;
   }
 
   private notice(event: HostEvent) {

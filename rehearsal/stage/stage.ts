@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { groupOf } from '../cloud/autoscaling/group';
 import { WORKLOAD_TAG } from '../../lambdas/core/names';
+import { PLATFORM_TYPES, platformOf } from '../../lambdas/core/workload';
 import { sleep } from '../clock';
 import { LocalCloud } from '../cloud';
 import type { Balancer, Call, Execution, Group, GroupOptions, Instance, Template } from '../cloud';
@@ -45,6 +46,8 @@ export class Stage extends EventEmitter<Notices> {
   deployment?: Deployment;
   /** Set before the story begins, where the instances are models and not real processes. */
   modelledIn?: Fleet;
+  /** Set before the story begins, where the instances do not run Linux. */
+  platform?: 'windows';
   /** The user's own, in place of `traffic`. */
   client?: Client;
   isClosed = false;
@@ -88,7 +91,8 @@ export class Stage extends EventEmitter<Notices> {
 
   /** An instance that was in service before the story began. */
   async addInstance(group: Group, options: LaunchOptions): Promise<LiveInstance> {
-    const live = this.start((machine) => this.cloud.addInstance({ group, machine }), options);
+    const platform = PLATFORM_TYPES[platformOf(this)];
+    const live = this.start((machine) => this.cloud.addInstance({ group, machine, platform }), options);
     await live.listening();
     return live;
   }

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Service, servicesOf, type Workload } from '../../lambdas/core/workload';
+import { ANSWER_BYTES, counterOf, isHeldFromTheStart, toMs, traitsOf } from '../meanings';
 import { planDrain } from '../plan';
 import { stepKeysOf } from '../steps';
 import { assemble, isPattern, type Library, supervisorOf, supervisorParts } from './assemble';
 import { logAgents } from './log-agents';
-import { ANSWER_BYTES, type Part, probeParts, requestPart, stepParts, toMs, variables, when } from './parts';
+import { type Part, probeParts, requestPart, stepParts, variables, when } from './parts';
 import { snakeCase } from './shell-text';
 
 const DRAIN_FILES = ['samples', 'finishing', 'inspect', 'observe', 'sockets', 'exits'].map((name) => `library/${name}`);
@@ -35,35 +36,6 @@ export function renderDrainLibrary(workload: Workload, more: readonly Part[]): L
     ...more,
   ];
   return assemble(workload, steps, parts, serviceParts, 'steps');
-}
-
-function counterOf({ activeWork }: Service): string {
-  if (activeWork.uncounted) return 'nothing';
-  return activeWork.exit ? 'units' : activeWork.action ? 'answer' : 'connections';
-}
-
-/** An app that may exit before its stop must not be restarted. Any other is held only if its stop takes a while. */
-const isHeldFromTheStart = ({ stopAdmission, stop, exitsWhenDrained, pullsWork }: Service) =>
-  Boolean(stopAdmission.action ?? stop.action ?? exitsWhenDrained ?? pullsWork);
-
-/** What an inspection tells of an app's settings, which only its document knows. */
-export function traitsOf(service: Service): string {
-  const { activeWork, stopAdmission, stop } = service;
-  const drainablePort = 9901;
-  const usesControlPort = [activeWork, stopAdmission].some(
-    ({ action }) => action && 'path' in action && (action.port ?? service.port) === drainablePort,
-  );
-  const flags = [
-    service.exitsWhenDrained && 'exits',
-    service.items && 'items',
-    activeWork.action && 'counted',
-    activeWork.firstZero && 'first-zero',
-    usesControlPort && 'control-port',
-    stopAdmission.action && stopAdmission.action.kind !== 'stop' && 'admission-action',
-    stop.action && 'stop-action',
-    stop.takesTimeLeft && 'time-left',
-  ];
-  return [supervisorOf(service), service.preset, ...flags].filter(Boolean).join(' ');
 }
 
 function connectionParts({ connections, ports = [], activeWork }: Service): Part[] {
@@ -97,7 +69,7 @@ function serviceParts(service: Service): Part[] {
         stops_at_first_zero: activeWork.firstZero,
         stop_takes_time_left: stop.takesTimeLeft,
         counter,
-        traits: traitsOf(service),
+        traits: traitsOf(service, supervisor),
         interval_ms: toMs(activeWork.intervalSeconds),
         stall_ms: toMs(stallLimitSeconds),
         progress_field: activeWork.progress,

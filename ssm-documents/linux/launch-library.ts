@@ -1,9 +1,10 @@
 import { VOLUME_DEVICE } from '../../lambdas/core/protocol';
 import { type Service, servicesOf, type Workload } from '../../lambdas/core/workload';
+import { toMs } from '../meanings';
 import { planLaunch } from '../plan';
 import { assemble, type Library, readShellFile, startingPart, supervisorParts } from './assemble';
 import { logAgents } from './log-agents';
-import { type Part, requestPart, stepParts, toMs, variables } from './parts';
+import { type Part, requestPart, stepParts, variables } from './parts';
 import { kebabCase, snakeCase } from './shell-text';
 
 const VOLUME_FILES = ['library/volume', 'library/device'];

@@ -1,5 +1,6 @@
 /** A step's settings as shell: variables, and a function that performs its action. */
 import type { Action, Endpoint, Probe, Step } from '../../lambdas/core/workload';
+import { ANSWER_BYTES, readerOf, requestTarget, toMs } from '../meanings';
 import { quote } from './shell-text';
 
 /** Lines of shell, and the files that they need. */
@@ -14,8 +15,6 @@ export type Variables = Readonly<Record<string, Word>>;
 /** What is false or missing is empty. */
 const word = (value: Word) => quote(value === undefined || value === false ? '' : String(value));
 
-export const toMs = (seconds?: number) => (seconds === undefined ? undefined : Math.ceil(seconds * 1000));
-
 export function variables(values: Variables, ...files: string[]): Part {
   return { lines: Object.entries(values).map(([name, value]) => `${name}=${word(value)}`), files };
 }
@@ -26,17 +25,12 @@ function define(name: string, [program, ...words]: [string, ...Word[]], files: r
   return { lines: [`${name}_action() { ${program} ${words.map(word).join(' ')}; }`], files };
 }
 
-/** A command's answer must be shorter than this, by how it is read. */
-export const ANSWER_BYTES = { whole: 4096, field: 512 * 1024, metric: 4 * 1024 * 1024 };
-
 export function requestPart(name: string, method: string, path: string, endpoint: Endpoint): Part {
   const { port, socket, https, headerFiles = {} } = endpoint;
-  // curl refuses spaces, and would drop everything from a `#` on.
-  const target = path.replace(/[^!-~]|#/gu, encodeURIComponent);
   const headers = Object.entries(headerFiles).flat();
   return define(
     name,
-    ['act_http', method, target, https ? 'https' : 'http', port, socket, ...headers],
+    ['act_http', method, requestTarget(path), https ? 'https' : 'http', port, socket, ...headers],
     ['actions/http'],
   );
 }
@@ -66,7 +60,7 @@ export function stepParts(name: string, step: Step | undefined, answerBytes?: nu
 }
 
 export function probeParts(name: string, probe: Probe | undefined): Part[] {
-  const reader = probe?.field ? 'field' : probe?.metric ? 'metric' : 'whole';
+  const reader = readerOf(probe);
   const readerFiles = { field: ['probes/json'], metric: ['probes/metric'], whole: [] }[reader];
   const values = { [`${name}_reader`]: reader, [`${name}_selector`]: probe?.field ?? probe?.metric };
   return [

@@ -1,9 +1,6 @@
 /** The script with which `init` finds an instance's app. It is the same for every instance, and holds no user's text. */
 import { readShellFile } from './assemble';
 
-/** What stands for the drain's number in its lines. */
-export const SURVEY_NUMBER = 0;
-
 const FILES = [
   ...['unit', 'processes', 'sockets', 'signals', 'inspect'].map((name) => `library/${name}`),
   'supervisors/systemd',

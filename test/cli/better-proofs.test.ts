@@ -1,7 +1,8 @@
 import { betterProofs } from '../../cli/proofs/better';
 import { shortStopCommand } from '../../cli/proofs/stop-command';
 import { parseWorkloads } from '../../config';
-import { traitsOf } from '../../ssm-documents/linux/drain-library';
+import { supervisorOf } from '../../ssm-documents/linux/assemble';
+import { traitsOf } from '../../ssm-documents/meanings';
 import { inspectionOf } from './facts';
 
 const WEB = 'tcp/80/outward/host';
@@ -10,7 +11,7 @@ const COUNT = { activeWork: { run: 'cat /run/jobs' } };
 function appOf(keys: object, facts: object) {
   const [workload] = parseWorkloads({ workloads: { app: { service: 'app', ...keys } } });
   const silence = workload.connections && { silenceMs: workload.connections.silenceSeconds * 1000 };
-  const settings = { name: 'app', traits: traitsOf(workload), ports: workload.ports?.join(' ') ?? '', ...silence };
+  const settings = { name: 'app', traits: traitsOf(workload, supervisorOf(workload)), ports: workload.ports?.join(' ') ?? '', ...silence };
   return inspectionOf({ ...settings, stopSignal: 'TERM', listeners: WEB, ...facts }).apps[0];
 }
 

@@ -20,6 +20,7 @@ export interface Setup {
 
 /** One instance. Consul and the log agents that its workload names are there, and healthy. */
 export interface Subject {
+  readonly platform?: 'windows';
   readonly machine: Required<Machine>;
   /** Resolves once a command has asked the first app for its count. */
   untilCounted(): Promise<void>;

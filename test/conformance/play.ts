@@ -11,7 +11,7 @@ import type { Subject } from './implementation';
 const TICKS_MS = 20;
 
 export async function play({ workload: written, acts }: Case, subject: Subject) {
-  const workload = workloadOf(written);
+  const workload = workloadOf({ ...written, platform: subject.platform });
   let checkStarted: (() => Promise<void>) | undefined;
   let isFirst = true;
   for (const act of acts) {

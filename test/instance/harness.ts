@@ -68,7 +68,7 @@ export interface Setup extends AppSetup {
 
 export type Instance = Awaited<ReturnType<typeof start>>;
 
-async function connect(host: Host, port: number, isRunning: boolean) {
+export async function connect(host: Host, port: number, isRunning: boolean) {
   const address = isRunning ? await waitUntilListening(host, port) : '127.0.0.1';
   const call = (path: string) =>
     new Promise<string>((resolve, reject) =>

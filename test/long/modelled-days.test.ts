@@ -30,6 +30,7 @@ const HARMS: Record<string, string[]> = {
   stateful: ['failed'],
   ecs: ['failed'],
   eks: ['failed'],
+  windows: ['failed', 'lost'],
 };
 
 test.each(Object.keys(GAME_DAYS))('%s loses nothing, and shows its harm without the coordinator', async (name) => {

@@ -2,6 +2,7 @@
 import { DEAD_STATES } from '../../../lambdas/core/lifecycle';
 import type { LifecycleRecord } from '../../../lambdas/core/record';
 import { warnAt, workUntil } from '../../../lambdas/core/schedule';
+import { platformOf } from '../../../lambdas/core/workload';
 import { DRAIN_STEPS } from '../../../ssm-documents/steps';
 import { awsCommand, ourCommand } from '../../account/command-line';
 import { clockTime, lastCount, roughly, waitingStepOf } from '../../account/progress';
@@ -19,6 +20,7 @@ import {
 } from './common';
 
 const OUTPUT_LINES = 5;
+const AGENT_LOGS = { linux: '/var/log/amazon/ssm', windows: '%ProgramData%\\Amazon\\SSM\\Logs' };
 /** No step of the workload: the instance reports a reboot under this name. */
 const REBOOT = 'Reboot';
 const isWork = (step: string) => /^(WaitForIdle(_\d+)?|EmptyNode)$/.test(step);
@@ -48,22 +50,23 @@ export const instanceRebooted: Diagnosis = (evidence) => {
   return {
     cause: 'The instance rebooted during its drain, which ended the work that it held.',
     evidence: [`The record dates the reboot at ${clockTime(reboot.startedAt)}`],
-    advice:
-      'Look for a patch run, a kernel panic or a call to RebootInstances at that time. On the instance, `journalctl -b -1` shows how the last boot ended.',
+    advice: `Look for a patch run, a kernel panic or a call to RebootInstances at that time. On the instance, ${record?.plan.platform === 'windows' ? 'the System event log' : '`journalctl -b -1`'} shows how the last boot ended.`,
     next: awsCommand(options, 'ec2', 'get-console-output', '--instance-id', instanceId),
   };
 };
 
 export const agentOffline: Diagnosis = (evidence) => {
-  const { record, agent, instance, instanceId, options } = evidence;
+  const { record, agent, instanceId, options } = evidence;
   if (!record?.plan.onInstance || record.outcome === 'gone') return undefined;
   const isDown = record.status === 'open' && !record.outcome && !!agent && agent !== 'online';
   // An agent takes a while to register after a boot.
   const noted = problemLines(evidence, 'agent-offline', 'agent-unregistered', 'wrong-platform');
   if ((!isDown && noted.length === 0) || (record.mode === 'launch' && endedCleanly(evidence))) return undefined;
   const unseen = problemsOf(evidence, 'agent-unregistered').length > 0 || (isDown && agent === 'unregistered');
-  const why = instance?.windows
-    ? 'it runs Windows'
+  const isMismatched = problemsOf(evidence, 'wrong-platform').length > 0;
+  const needsWindows = record.plan.platform === 'windows';
+  const why = isMismatched
+    ? `it ${needsWindows ? 'does not run' : 'runs'} Windows`
     : unseen
       ? 'SSM has never seen its agent'
       : `its SSM agent ${isDown ? 'is' : 'was'} offline`;
@@ -72,7 +75,7 @@ export const agentOffline: Diagnosis = (evidence) => {
     cause: `The instance was out of reach: ${why}.`,
     evidence: [isDown && `SSM says that the agent is ${agent}`, ...noted],
     advice:
-      'It needs Linux, a running agent, a role that allows SSM, and a route to SSM. Without them it gets its time, and nothing is proved.',
+      "It needs the system that its workload's platform names, a running agent, a role that allows SSM, and a route to SSM. Without them it gets its time, and nothing is proved.",
     next: isDown
       ? awsCommand(options, 'ssm', 'describe-instance-information', '--filters', `Key=InstanceIds,Values=${instanceId}`)
       : doctor(evidence),
@@ -89,7 +92,7 @@ export const commandStuck: Diagnosis = (evidence) => {
   return {
     cause: 'SSM accepted the command, but the instance has not reported its end.',
     evidence: [...noted, ...stderrOf(evidence)],
-    advice: "A full disk or a hung agent does this. The agent's log is in /var/log/amazon/ssm.",
+    advice: `A full disk or a hung agent does this. The agent's log is in ${AGENT_LOGS[platformOf(record.plan)]}.`,
     next: commandOutput(evidence),
   };
 };
@@ -132,7 +135,7 @@ export const stepFailed: Diagnosis = (evidence) => {
       ...stderrOf(evidence),
     ],
     keys: keysOfStep(first.name),
-    advice: 'Mend the app, or this step of the workload. `asg-drain rehearse --app` tries both on your own computer.',
+    advice: `Mend the app, or this step of the workload. ${evidence.record?.plan.platform === 'windows' ? '`asg-drain script` tries both on a test host' : '`asg-drain rehearse --app` tries both on your own computer'}.`,
     next: commandOutput(evidence),
   };
 };

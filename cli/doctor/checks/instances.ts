@@ -1,3 +1,4 @@
+import { PLATFORM_TYPES, platformOf } from '../../../lambdas/core/workload';
 import type { InspectedApp, Inspection } from '../../../ssm-documents/inspection';
 import { type Check, couldNotRun, finding, type Finding, notChecked, some } from '../../troubleshooting/check';
 import type { Site } from '../site';
@@ -28,6 +29,7 @@ export const ssm: Check<Site> = {
     const agents = await site.agents();
     const report = (ids: string[], fault: string, remedy: string) =>
       ids.length > 0 ? [finding(`${fault}: ${some(ids)}.`, remedy)] : [];
+    const system = PLATFORM_TYPES[platformOf(site.plan)];
     const known = site.serving.filter((id) => agents.has(id));
     const inspected = await site.inspections();
     const unanswered = new Set(inspected.flatMap(({ failure, silent }) => (failure && !silent ? failure : [])));
@@ -45,9 +47,11 @@ export const ssm: Check<Site> = {
         'Restart amazon-ssm-agent, and check the route to the ssm and ssmmessages endpoints.',
       ),
       ...report(
-        known.filter((id) => agents.get(id)?.PlatformType !== 'Linux'),
-        'The drain document needs Linux, so it cannot run',
-        'Detach this group.',
+        known.filter((id) => agents.get(id)?.PlatformType !== system),
+        `The drain document needs ${system}, so it cannot run`,
+        system === 'Linux'
+          ? 'Give a group of Windows instances a workload with platform: windows.'
+          : 'Give a group of Linux instances a workload without platform: windows.',
       ),
       ...report(
         silent,
@@ -69,11 +73,21 @@ export const tools: Check<Site> = {
 
 export const runsApps = ({ plan }: Site) => !plan.cluster;
 
+/** Windows has no unit, and its inspection reads no command line. */
+export const runsLinuxApps = (site: Site) => runsApps(site) && platformOf(site.plan) === 'linux';
+
 export const units: Check<Site> = {
   name: 'units',
   appliesTo: runsApps,
   run: (site) =>
-    judgeApps(site, ({ name, unitProblem }) => {
+    judgeApps(site, ({ name, unitProblem, refusesStop, traits }) => {
+      if (refusesStop && !traits.includes('stop-action'))
+        return finding(
+          `${name} does not accept a stop, so its drain would wait out the deadline and then kill it.`,
+          'Make the service accept the stop control, or write stop: { run: COMMAND }.',
+        );
+      if (unitProblem === 'not-found' && traits.includes('windows'))
+        return finding(`No service ${name} was found.`, 'Write its Name as Get-Service shows it, not its DisplayName.');
       if (!unitProblem) return [];
       return unitProblem === 'loaded'
         ? finding(`${name} is not running, so its drain would fail.`, 'Start it, or read its log for why it ended.')

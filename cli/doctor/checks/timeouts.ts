@@ -4,7 +4,7 @@ import { isProvedByExit } from '../../proofs/better';
 import { shortStopCommand } from '../../proofs/stop-command';
 import { advice, type Check, finding, type Finding, notChecked } from '../../troubleshooting/check';
 import type { Site } from '../site';
-import { judgeApps, runsApps } from './instances';
+import { judgeApps, runsApps, runsLinuxApps } from './instances';
 
 const SYSTEMD_DEFAULT_TIMEOUT = '1min 30s';
 
@@ -33,7 +33,7 @@ function judgeUnitTimeout(site: Site, app: InspectedApp): Finding[] {
 
 export const systemdTimeout: Check<Site> = {
   name: 'systemd-timeout',
-  appliesTo: runsApps,
+  appliesTo: runsLinuxApps,
   run: (site) =>
     judgeApps(site, (app) => {
       const cut = shortStopCommand(app, allowanceOf(site, app).seconds);
@@ -49,7 +49,7 @@ function secondsIn(setting: string): number | undefined {
 
 export const appTimeout: Check<Site> = {
   name: 'app-timeout',
-  appliesTo: runsApps,
+  appliesTo: runsLinuxApps,
   run: (site) =>
     judgeApps(site, (app) => {
       const { name, traits, ownTimeout = '' } = app;

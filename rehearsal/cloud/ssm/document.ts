@@ -85,6 +85,8 @@ export function meetsPrecondition({ precondition }: DocumentStep, platform: stri
 /** A shell step can be sent to Windows only behind a precondition, and is then skipped. */
 export function checkPlatform({ mainSteps }: DocumentContent, platform: string, values: Values): void {
   for (const step of mainSteps.filter((each) => meetsPrecondition(each, platform, values))) {
+    // Linux runs it too, if it has pwsh.
+    if (step.action === 'aws:runPowerShellScript') continue;
     if (step.action !== 'aws:runShellScript') notModelled(`the document step ${step.action}`);
     if (platform === 'Windows') refuse('UnsupportedPlatformType', 'The document does not support the platform Windows');
   }

@@ -11,7 +11,7 @@ const FLUENT_BIT = {
   prometheus: 'fluentbit_output_dropped_records_total{name="s3.0"} 0\n',
 };
 
-const settingsOf = ({ busy, quirk }: AppSetup) => ({
+export const settingsOf = ({ busy, quirk }: AppSetup) => ({
   active: quirk === 'answers-nonsense' ? 'soon' : busy ? '1' : '0',
   ...(quirk === 'refuses-to-drain' && { drainStatus: '500' }),
   ...(quirk === 'ignores-sigterm' ? { onTerm: 'ignore' } : { leavesOn: 'SIGTERM' }),

@@ -53,6 +53,7 @@ const TOOLS = {
   pgbouncer: () => fromDebian('pgbouncer'),
   pgbouncerUnit: () => fileFromDebian('pgbouncer', 'pgbouncer.service'),
   postgres: () => fromCondaForge('postgres', 'postgresql'),
+  pwsh: () => fromCondaForge('pwsh', 'powershell'),
   redis: () => fromDebian('redis-server'),
   gunicorn: () => fromPython('gunicorn', PYTHON_APPS),
   uvicorn: () => fromPython('uvicorn', PYTHON_APPS),

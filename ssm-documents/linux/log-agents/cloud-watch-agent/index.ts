@@ -1,4 +1,5 @@
-import { toMs, variables } from '../../parts';
+import { toMs } from '../../../meanings';
+import { variables } from '../../parts';
 import { logAgent } from '../log-agent';
 
 export const cloudWatchAgent = logAgent({

@@ -1,4 +1,5 @@
-import { requestPart, toMs, variables } from '../../parts';
+import { toMs } from '../../../meanings';
+import { requestPart, variables } from '../../parts';
 import { logAgent } from '../log-agent';
 
 export const fluentBit = logAgent({
