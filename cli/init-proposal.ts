@@ -38,7 +38,8 @@ function clusterLines({ tags }: Seen): Line[] {
 function withVolume({ volumes, isWindows }: Seen, name: string, app: readonly Line[]): Line[] | undefined {
   const lasting = volumes.filter(({ lasts }) => lasts).map(({ id }) => id);
   if (lasting.length === 0) return undefined;
-  if (isWindows) return [...app, { note: `On Windows no volume is handed over, so these are left alone: ${some(lasting)}.` }];
+  if (isWindows)
+    return [...app, { note: `On Windows no volume is handed over, so these are left alone: ${some(lasting)}.` }];
   const note = `Confirm: where the data is mounted. Tag ${some(lasting)} with ${WORKLOAD_TAG}=${name}.`;
   return [
     { key: 'preset', value: 'stateful', note: 'Confirm: its instances have data volumes that outlive them.' },
@@ -105,7 +106,11 @@ function lifecycleLines({ targetGroups, volumes, hasWarmPool, usesSpot, rebalanc
 
 export function propose(seen: Seen) {
   const name = slug(seen.tags.get(WORKLOAD_TAG)) || slug(seen.name) || 'app';
-  const lines = [...(seen.isWindows ? [PLATFORM_LINE] : []), ...(isCluster(seen.tags) ? clusterLines(seen) : appLines(seen, name)), ...lifecycleLines(seen)];
+  const lines = [
+    ...(seen.isWindows ? [PLATFORM_LINE] : []),
+    ...(isCluster(seen.tags) ? clusterLines(seen) : appLines(seen, name)),
+    ...lifecycleLines(seen),
+  ];
   const keyed = lines.filter(({ key }) => key);
   const settings = Object.fromEntries(keyed.map(({ key = '', value }) => [key, value]));
 

@@ -42,8 +42,7 @@ export const mountOptions = matching(
 );
 
 export const WINDOWS_PATH = /^[A-Za-z]:[\\/]/;
-const isHeaderFile = (path: unknown) =>
-  isFilePath(typeof path === 'string' ? path.replace(WINDOWS_PATH, '/') : path);
+const isHeaderFile = (path: unknown) => isFilePath(typeof path === 'string' ? path.replace(WINDOWS_PATH, '/') : path);
 
 export const headerFiles = value<Readonly<Record<string, string>>, Record<string, string>>(
   { type: 'object', additionalProperties: { type: 'string', pattern: `^/|${WINDOWS_PATH.source}` } },

@@ -71,7 +71,8 @@ export function resolveWorkload(
   const read = (...keys: string[]) => keys.every((key) => !unread.has(key));
   problems.push(...keysBesideServices(settings));
   if (read('preset')) problems.push(...clusterProblems(written, unread));
-  if (read('preset', 'services')) problems.push(...drafts.flatMap((draft) => serviceProblems(draft, unread, isWindows)));
+  if (read('preset', 'services'))
+    problems.push(...drafts.flatMap((draft) => serviceProblems(draft, unread, isWindows)));
   if (read('platform')) problems.push(...platformProblems(written));
   if (read('deadline', 'settle', 'services', 'volume', ...FINISH_STEPS)) problems.push(...budgetProblems(timing));
   if (read('deadline', 'heartbeatTimeout')) problems.push(...heartbeatProblems(heartbeats));

@@ -86,7 +86,12 @@ export function renderLaunchDocument(workload: Workload): DocumentContent {
   });
 }
 
-function scriptStep(workload: Workload, name: string, script: string, timeoutSeconds: number): DocumentContent['mainSteps'][0] {
+function scriptStep(
+  workload: Workload,
+  name: string,
+  script: string,
+  timeoutSeconds: number,
+): DocumentContent['mainSteps'][0] {
   return {
     action: scriptsOf(workload).action,
     name,

@@ -20,18 +20,18 @@ export const scaleIn = (trigger: Trigger): GameDay => ({
 });
 
 export async function playScaleIn(stage: Stage, trigger: Trigger) {
-    const { traffic, jobs } = stage;
-    const { leaver, sendRequests, sendLongWork } = await apiFleet(stage, trigger);
-    await stage.deploy();
+  const { traffic, jobs } = stage;
+  const { leaver, sendRequests, sendLongWork } = await apiFleet(stage, trigger);
+  await stage.deploy();
 
-    sendRequests();
-    sendLongWork(200, (serial) => `/work?jobMs=${JOB_MS}&id=${serial}`);
-    const accepted = () =>
-      traffic.exchanges.filter(({ path, endedAt, error }) => path.includes('jobMs') && endedAt && !error);
-    jobs.expect(() => accepted().map(({ path }) => path.split('id=')[1]!));
+  sendRequests();
+  sendLongWork(200, (serial) => `/work?jobMs=${JOB_MS}&id=${serial}`);
+  const accepted = () =>
+    traffic.exchanges.filter(({ path, endedAt, error }) => path.includes('jobMs') && endedAt && !error);
+  jobs.expect(() => accepted().map(({ path }) => path.split('id=')[1]!));
 
-    await sleep(1500);
-    await takeAway(stage, leaver, trigger);
-    await traffic.finish();
-    await jobs.settled((accepted().at(-1)?.endedAt ?? 0) + JOB_MS + 2000);
+  await sleep(1500);
+  await takeAway(stage, leaver, trigger);
+  await traffic.finish();
+  await jobs.settled((accepted().at(-1)?.endedAt ?? 0) + JOB_MS + 2000);
 }

@@ -33,8 +33,14 @@ function drainFiles(workload: Workload): string[] {
     'library/finishing',
     'probes/count',
     ...when(readsAnswers, 'probes/answer'),
-    ...when(services.some(({ connections }) => connections), 'probes/connections'),
-    ...when(services.some(({ items }) => items), 'probes/items'),
+    ...when(
+      services.some(({ connections }) => connections),
+      'probes/connections',
+    ),
+    ...when(
+      services.some(({ items }) => items),
+      'probes/items',
+    ),
     ...new Set(planDrain(workload).map(({ routine }) => `steps/${kebabCase(routine)}`)),
   ];
 }

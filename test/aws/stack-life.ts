@@ -4,6 +4,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { App } from 'aws-cdk-lib';
+import type { Platform } from '../../lambdas/core/workload';
 import { TrialStack } from './stack';
 
 /** In a process group of its own, so that Ctrl-C never leaves a stack half made or half removed. */
@@ -24,11 +25,12 @@ export async function withStack<Result>(
   name: string,
   cdk: ReturnType<typeof cdkIn>,
   use: (outputs) => Promise<Result>,
+  platform: Platform = 'linux',
 ) {
   const outdir = mkdtempSync(join(tmpdir(), 'asg-drain-trial-'));
   const outputsFile = join(outdir, 'outputs.json');
   const app = new App({ outdir, stackTraces: false, builtinCloudFormationValidation: false });
-  new TrialStack(app, name);
+  new TrialStack(app, name, platform);
   app.synth();
   try {
     await cdk(['deploy', '--app', outdir, '--require-approval', 'never', '--outputs-file', outputsFile]);

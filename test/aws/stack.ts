@@ -8,6 +8,7 @@ import { ManagedPolicy, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
 import { DrainCoordinator } from '../../infra';
 import { WORKLOAD_TAG } from '../../lambdas/core/names';
+import type { Platform } from '../../lambdas/core/workload';
 
 const PORT = 8080;
 
@@ -28,12 +29,38 @@ UNIT
 systemctl daemon-reload
 systemctl start trial`;
 
+/** The service has recovery actions, and the workload a command, so that the trial makes the calls that need Windows. */
+export const INSTALL_ON_WINDOWS = `$ErrorActionPreference = 'Stop'
+$source = @'
+${readFileSync(join(__dirname, 'App.cs'), 'utf8')}'@
+Add-Type -TypeDefinition $source -ReferencedAssemblies System.ServiceProcess -OutputType ConsoleApplication -OutputAssembly C:\\trial.exe
+New-NetFirewallRule -DisplayName trial -Direction Inbound -Protocol TCP -LocalPort ${PORT} -Action Allow
+New-Service -Name trial -BinaryPathName C:\\trial.exe -StartupType Automatic
+sc.exe failure trial reset= 60 actions= restart/0
+Start-Service -Name trial`;
+
+export const FLEETS = {
+  linux: {
+    workload: WORKLOAD,
+    instanceType: 't3.micro',
+    image: () => ec2.MachineImage.latestAmazonLinux2023(),
+    userData: `#!/bin/sh\n${INSTALL}\n`,
+  },
+  windows: {
+    workload: { ...WORKLOAD, platform: 'windows', deadline: '5m', checkpoint: { run: 'sc.exe query trial' } },
+    instanceType: 't3.medium',
+    image: () => ec2.MachineImage.latestWindows(ec2.WindowsVersion.WINDOWS_SERVER_2022_ENGLISH_CORE_BASE),
+    userData: `<powershell>\n${INSTALL_ON_WINDOWS}\n</powershell>\n`,
+  },
+} as const;
+
 /** A coordinator and two instances behind an ALB. Its workload has the stack's name, so it attaches no other group. */
 export class TrialStack extends Stack {
-  constructor(scope: Construct, name: string) {
+  constructor(scope: Construct, name: string, platform: Platform) {
     super(scope, name, { description: 'asg-drain: a trial, which removes itself' });
+    const { workload, instanceType, image, userData } = FLEETS[platform];
     const coordinator = new DrainCoordinator(this, 'Coordinator', {
-      workloads: { [name]: WORKLOAD },
+      workloads: { [name]: workload },
       removalPolicy: RemovalPolicy.DESTROY,
     });
 
@@ -44,11 +71,11 @@ export class TrialStack extends Stack {
       restrictDefaultSecurityGroup: false,
     });
     const launchTemplate = new ec2.LaunchTemplate(this, 'Instance', {
-      instanceType: new ec2.InstanceType('t3.micro'),
-      machineImage: ec2.MachineImage.latestAmazonLinux2023(),
+      instanceType: new ec2.InstanceType(instanceType),
+      machineImage: image(),
       requireImdsv2: true,
       securityGroup: new ec2.SecurityGroup(this, 'Instances', { vpc }),
-      userData: ec2.UserData.custom(`#!/bin/sh\n${INSTALL}\n`),
+      userData: ec2.UserData.custom(userData),
       role: new Role(this, 'InstanceRole', {
         assumedBy: new ServicePrincipal('ec2.amazonaws.com'),
         managedPolicies: [ManagedPolicy.fromAwsManagedPolicyName('AmazonSSMManagedInstanceCore')],

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { HOUR, MINUTE, launching, scenario } from '../support/scenario';
-import { WORKLOAD } from './stack';
+import { FLEETS } from './stack';
 import { withStack } from './stack-life';
 import { runTrial } from './trial';
 
@@ -64,6 +64,13 @@ describe('the stack', () => {
     expect(group.DependsOn).toContainEqual(expect.stringMatching(/^CoordinatorAttachment/));
   });
 
+  test('has Windows instances, and a workload for them, when it is asked to', async () => {
+    await withStack(NAME, cdk(), async () => undefined, 'windows');
+    const { LaunchTemplateData } = resources.find(({ Type }) => Type === 'AWS::EC2::LaunchTemplate').Properties;
+    expect(JSON.stringify(LaunchTemplateData)).toMatch(/amiwindowslatest[^]*<powershell>[^]*New-Service/);
+    expect(JSON.stringify(resources)).toMatch(/platform\W+windows/);
+  });
+
   test.each([
     ['deploy', 'deploy failed'],
     ['destroy', `${NAME} could not be removed`],
@@ -74,16 +81,18 @@ describe('the stack', () => {
 });
 
 test.each([
-  ['passes a clean drain', MINUTE, Infinity, []],
-  ['reports failed requests', MINUTE, 10, [/requests failed/]],
-  ['reports a job that never ends', HOUR, Infinity, [/outcome is deadline/, /samples/]],
-])('in the local cloud the trial %s', (_, workMs, goodRequests, expected) => {
+  ['passes a clean drain', 'Linux', MINUTE, Infinity, []],
+  ['passes a clean drain on Windows', 'Windows', MINUTE, Infinity, []],
+  ['reports failed requests', 'Linux', MINUTE, 10, [/requests failed/]],
+  ['reports a job that never ends', 'Linux', HOUR, Infinity, [/outcome is deadline/, /samples/]],
+])('in the local cloud the trial %s', (_, platform, workMs, goodRequests, expected) => {
   const group = (cloud, fleet) => ({
     ...launching()(cloud, fleet),
     targetGroups: [cloud.addTargetGroup({ name: 'web', delaySeconds: 15 })],
   });
-  return scenario({ workloads: { api: WORKLOAD }, group }, async ({ cloud, add, group, deployment }) => {
-    [1, 2].forEach(() => add({ workMs }));
+  const { workload } = FLEETS[platform.toLowerCase()];
+  return scenario({ workloads: { api: workload }, group }, async ({ cloud, add, group, deployment }) => {
+    [1, 2].forEach(() => add({ workMs, platform }));
     const { hook, stack } = deployment;
     const { findings } = await runTrial({
       config: cloud.clientConfig(),

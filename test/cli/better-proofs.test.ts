@@ -11,7 +11,12 @@ const COUNT = { activeWork: { run: 'cat /run/jobs' } };
 function appOf(keys: object, facts: object) {
   const [workload] = parseWorkloads({ workloads: { app: { service: 'app', ...keys } } });
   const silence = workload.connections && { silenceMs: workload.connections.silenceSeconds * 1000 };
-  const settings = { name: 'app', traits: traitsOf(workload, supervisorOf(workload)), ports: workload.ports?.join(' ') ?? '', ...silence };
+  const settings = {
+    name: 'app',
+    traits: traitsOf(workload, supervisorOf(workload)),
+    ports: workload.ports?.join(' ') ?? '',
+    ...silence,
+  };
   return inspectionOf({ ...settings, stopSignal: 'TERM', listeners: WEB, ...facts }).apps[0];
 }
 

@@ -13,6 +13,7 @@ const workloads = {
   patient: { service: 'api', port: 8080 },
   worker: { preset: 'queue-worker', service: 'worker', rebalance: 'replace' },
   tagged: api,
+  site: { platform: 'windows', service: 'WAS', port: 80 },
   pooled: api,
   tasks: { preset: 'ecs', cluster: 'shop' },
   pods: { preset: 'eks', cluster: 'shop' },
@@ -41,6 +42,12 @@ async function plant({ cloud, fleet, add, decided, deployment }) {
   const unhooked = group('unhooked', 'api');
   const unreachable = group('unreachable', 'api');
   [{ agent: 'offline' }, { agent: 'unregistered' }, { platform: 'Windows' }].forEach((one) => member(unreachable, one));
+  member(group('windows', 'site'), { platform: 'Windows' });
+  const mixed = group('mixed', 'site');
+  member(mixed);
+  answering(member(mixed, { platform: 'Windows' }), (text) =>
+    text.replace(/^(\d+) inspected/m, '$1 app 1 refusesStop yes\n$&'),
+  );
   member(group('nonsense', 'api'), {}, 'answers-nonsense');
   answering(member(group('image', 'store')), (text) =>
     text
@@ -111,6 +118,8 @@ test.each([
   ['typo', [/^tag: .*not deployed/]],
   ['unhooked', [/^hooks: The terminate hook .* is missing/]],
   ['unreachable', [/^ssm: SSM has never seen/, /^ssm: .*offline/, /^ssm: .*needs Linux/]],
+  ['windows', []],
+  ['mixed', [/^ssm: .*needs Windows/, /^units: WAS does not accept a stop/]],
   ['nonsense', [/^probes: .*not a count/]],
   ['image', [/^tools: .*flock/, /^app-timeout: .*2m .*at most 30s/, /^volumes/]],
   ['patient', []],

@@ -3,6 +3,7 @@ import { propose } from '../../cli/init-proposal';
 import { parseWorkloads } from '../../config';
 import { LocalCloud } from '../../rehearsal/cloud';
 import { renderSurvey } from '../../ssm-documents/linux/survey';
+import { renderSurvey as renderWindowsSurvey } from '../../ssm-documents/windows';
 import { run } from '../support/cli';
 import { inspectionOf, linesOf } from './facts';
 
@@ -26,10 +27,19 @@ const RUN_SHELL_SCRIPT = {
   },
 };
 
-async function init({ stdout = linesOf([unit('exporter'), NGINX]), agent = 'online', denied = '' }) {
+const RUN_POWER_SHELL_SCRIPT = JSON.parse(
+  JSON.stringify(RUN_SHELL_SCRIPT).replaceAll('ShellScript', 'PowerShellScript'),
+);
+
+async function init({
+  stdout = linesOf([unit('exporter'), NGINX]),
+  agent = 'online',
+  denied = '',
+  platform = undefined,
+}) {
   const cloud = new LocalCloud();
   try {
-    cloud.ssm.documents.set(RUN_SHELL_SCRIPT.name, RUN_SHELL_SCRIPT);
+    for (const document of [RUN_SHELL_SCRIPT, RUN_POWER_SHELL_SCRIPT]) cloud.ssm.documents.set(document.name, document);
     cloud.faults = { call: ({ action }) => (action === denied ? { error: 'denied' } : undefined) };
     const group = cloud.addGroup({ name: 'shop', targetGroups: [cloud.addTargetGroup({ name: 'web', port: 8080 })] });
     const scripts = [];
@@ -40,7 +50,7 @@ async function init({ stdout = linesOf([unit('exporter'), NGINX]), agent = 'onli
       },
       async shutDown() {},
     };
-    for (let count = 0; count < 2; count++) cloud.addInstance({ group, machine, agent: agent as any });
+    for (let count = 0; count < 2; count++) cloud.addInstance({ group, machine, agent: agent as any, platform });
     const { code, json } = await run(['init', 'shop', '--json'], { env: { AWS_ENDPOINT_URL: await cloud.listen() } });
     return { code, scripts, settings: json.workloads.shop, notes: json.notes.map(({ note }) => note).join('\n') };
   } finally {
@@ -53,6 +63,17 @@ test("sends the fixed survey to one instance, and proposes the unit behind the t
   expect([code, scripts, settings]).toEqual([0, [renderSurvey()], { service: 'nginx' }]);
   expect(notes).toContain('Also running: exporter.');
   expect(renderSurvey()).not.toContain('{{');
+});
+
+const windowsService = (name: string, listeners = 'none') => ({ name, traits: 'windows', listeners });
+const IIS = windowsService('WAS', 'tcp/8080/outward/host tcp/8443/outward/host');
+
+test('sends a Windows instance the survey in PowerShell, and proposes its service with the ports', async () => {
+  const { scripts, settings } = await init({ platform: 'Windows', stdout: linesOf([windowsService('shop'), IIS]) });
+  expect([scripts, settings]).toEqual([
+    [renderWindowsSurvey()],
+    { platform: 'windows', service: 'WAS', port: [8080, 8443] },
+  ]);
 });
 
 test.each([
@@ -98,6 +119,16 @@ test.each([
   ],
 ])('proposes %s', (_, apps, seen, settings) => {
   expect(proposalFor(apps, seen).settings).toEqual(settings);
+});
+
+test.each([
+  ['a worker', [windowsService('Jobs')], {}, { service: 'Jobs', preset: 'queue-worker' }],
+  ['a drainable app', [windowsService('Api', 'tcp/9901/local/host')], {}, { service: 'Api', drainable: true }],
+  ["the target group's port", [windowsService('Api')], balanced, { service: 'Api', port: 8080 }],
+  ['no volume', [IIS], { volumes: [{ id: 'vol-1', lasts: true }] }, { service: 'WAS', port: [8080, 8443] }],
+  ['a guess', [], balanced, { preset: 'http', service: 'shop-prod', port: 8080 }],
+])('on Windows it proposes %s', (_, apps, seen, settings) => {
+  expect(proposalFor(apps, { ...seen, isWindows: true }).settings).toEqual({ platform: 'windows', ...settings });
 });
 
 test('notes a better stop, and keeps the configuration short', () => {

@@ -34,8 +34,10 @@ function Import-KernelCalls {
 
 # Returns the Process, and its Job. Where PowerShell runs on Linux, a process group takes the job's place.
 function Start-Tree($Arguments, $Variables) {
-  $powerShell = [Diagnostics.Process]::GetCurrentProcess().MainModule.FileName
-  if (-not $OnWindows) { return @{ Process = Start-Program 'setsid' "`"$powerShell`" $Arguments" $Variables } }
+  if (-not $OnWindows) {
+    $pwsh = [Diagnostics.Process]::GetCurrentProcess().MainModule.FileName
+    return @{ Process = Start-Program 'setsid' "`"$pwsh`" $Arguments" $Variables }
+  }
   Import-KernelCalls
   $powerShell = [IO.Path]::Combine([Environment]::SystemDirectory, 'WindowsPowerShell\v1.0\powershell.exe')
   $tree = @{ Process = Start-Program $powerShell $Arguments $Variables }

@@ -9,6 +9,7 @@ $ScErrors = @{
   1058 = 'it is disabled'
   1060 = 'it is not installed'
   1061 = 'it cannot take a request now'
+  1062 = 'it is not running'
   1069 = 'its account could not log on'
 }
 
@@ -66,21 +67,30 @@ function Restore-Recovery {
   Remove-Note 'recovery'
 }
 
-# Sends the stop control, unless the service is stopping. One that has taken it gets half a minute to say so.
+# Returns the service that the stop control was last sent to, when that was, and the code with which sc.exe ended.
+function Get-LastStop {
+  $name, $time, $code = (Get-State 'stop-sent') -split "`t"
+  @{ Name = $name; At = [long]$time; Code = [int]$code }
+}
+
+# Sends the stop control, unless the service is stopping. Throws until it is known to have taken it. One that has been
+# sent it gets half a minute to say so, as from the manager itself.
 function Send-Stop($Service) {
   if ($Service.State -eq 'Stop Pending') { return }
-  $sentTo, $sendTime = (Get-State 'stop-sent') -split "`t"
-  if ($sentTo -eq $Service.Name -and (Get-Now) -lt [long]$sendTime + 30000) { return }
-  Suspend-Recovery $Service.Name
-  $code = Invoke-Sc 'stop' $Service.Name
-  # 1062: it has stopped meanwhile.
-  if ($code -notin 0, 1053, 1062) { throw "$($Service.Name) could not be told to stop: $(Format-ScError $code)." }
-  Set-State 'stop-sent' "$($Service.Name)`t$(Get-Now)"
+  $last = Get-LastStop
+  $code = $last.Code
+  if ($last.Name -ne $Service.Name -or (Get-Now) -ge $last.At + 30000) {
+    Suspend-Recovery $Service.Name
+    $code = Invoke-Sc 'stop' $Service.Name
+    if ($code -in 0, 1053) { Set-State 'stop-sent' "$($Service.Name)`t$(Get-Now)`t$code" }
+  }
+  if ($code -ne 0) { throw "$($Service.Name) could not be told to stop: $(Format-ScError $code)." }
 }
 
 # Tells the app to stop, without waiting for it. Throws while it has not been told. Windows stops no service that a
 # running one depends on, so those are stopped first, one at a time, and noted for the launch that undoes the drain.
 function Request-AppStop($Status) {
+  if ($Status.IsDead -and (Get-LastStop).Name -eq $App.service) { return }
   if (-not $Status.IsLive) { throw "$($App.service) could not be told to stop, since it is not running." }
   if ($Status.Service.State -eq 'Stop Pending') { return Suspend-Recovery $App.service }
   foreach ($name in Get-ScmDependents $App.service) {

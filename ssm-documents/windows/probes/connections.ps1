@@ -59,8 +59,6 @@ function Measure-Connections {
 # A request cannot be told from a session here, so the user's limit holds for every connection.
 function Limit-Sessions($Sample) {
   $limitMs = $App.connections.sessionLimitMs
-  if (-not $Sample.Work -or $null -eq $limitMs -or (Get-Now) - $Step.StartedAt -lt $limitMs) { return }
-  $Sample.Work = 0
-  $Sample.Proof = 'session-limit'
-  $Sample.Detail = "Connections were still open at their limit: $($Sample.Named)."
+  if (-not $Sample.Work -or $null -eq $limitMs -or (Get-Now) - $Step.StartedAt -lt $limitMs) { return $Sample }
+  @{ Work = 0; Proof = 'session-limit'; Detail = "Connections were still open at their limit: $($Sample.Named)." }
 }

@@ -29,8 +29,7 @@ function Step-StopAdmission {
 function Wait-BeforeServerExit {
   if (Get-State "connections-awaited$($App.suffix)") { return }
   try {
-    $sample = Measure-Connections
-    Limit-Sessions $sample
+    $sample = Limit-Sessions (Measure-Connections)
   } catch {
     $sample = @{ Work = $null; Holders = "Active work is unknown. $(Get-Problem $_)" }
   }

@@ -13,27 +13,28 @@ function Step-Stop {
   $status = Read-App
   if (-not $status.Service) { return New-End 'failed' "The service $($App.service) was not found." }
   Confirm-SameRun $status
+  $isDue = $status.IsLive -and -not (Test-MayExitByItself)
+  if ($isDue -and $Step.Plan.action -and -not (Get-State "$($Step.Name).action")) {
+    $problem = Invoke-StopActionOnce
+    if ($problem -and $Order.Mode -eq 'keep') { return New-End 'failed' (Get-StopFault) }
+    $status = Read-App
+    Confirm-SameRun $status
+  }
   if ($status.IsDead) { return Complete-Stop $status }
 
-  $reason = 'The app has been told to stop, and has not exited.'
+  # The user's own action is left to work, unless it failed or the app has been started again since.
+  $isTold = (Get-State "$($Step.Name).action") -eq 'worked' -and $status.Run -eq (Get-State "$($Step.Name).run")
   $refusal = ''
-  if (-not (Test-MayExitByItself $status)) {
-    if ($Step.Plan.action -and -not (Get-State "$($Step.Name).action")) {
-      $problem = Invoke-StopActionOnce
-      if ($problem -and $Order.Mode -eq 'keep') { return New-End 'failed' (Get-StopFault) }
-      return New-Wait $reason 1
-    }
-    # The user's own action is left to work, unless it failed or the app has been started again since.
-    if ((Get-State "$($Step.Name).action") -ne 'worked' -or $status.Run -ne (Get-State "$($Step.Name).run")) {
-      try { Request-AppStop $status } catch { $refusal = Get-Problem $_ }
-    }
+  if ($isDue -and -not $isTold) {
+    try { Request-AppStop $status } catch { $refusal = Get-Problem $_ }
   }
-  if ($refusal) { $reason = $refusal }
   $null = Merge-Terms
-  if ((Get-Now) -lt (Get-StopEnd)) { return New-Wait $reason $null (Get-StopEnd) }
+  if ((Get-Now) -lt (Get-StopEnd)) {
+    if ($refusal) { return New-Wait $refusal $null (Get-StopEnd) }
+    return New-Wait 'The app has been told to stop, and has not exited.' $null (Get-StopEnd)
+  }
   $status = Read-App
-  if ($status.IsDead) { return Complete-Stop $status }
-  Complete-LateStop $status $refusal
+  if ($status.IsDead) { Complete-Stop $status } else { Complete-LateStop $status $refusal }
 }
 
 # A stop has all the time that later steps have not reserved, unless the user gave it a timeout.
@@ -62,7 +63,7 @@ function Confirm-SameRun($Status) {
 }
 
 # An idle app that is on its way out may take one more request as an order to hurry. It gets half of its time.
-function Test-MayExitByItself($Status) {
+function Test-MayExitByItself {
   if (-not $App.exitsWhenDrained -or (Get-Result "WaitForIdle$($App.suffix)").Status -ne 'ok') { return $false }
   (Get-Now) -lt (Get-Least ($Step.StartedAt + $Step.Plan.timeoutMs / 2) (($Step.StartedAt + (Get-StopEnd)) / 2))
 }

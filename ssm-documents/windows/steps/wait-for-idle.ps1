@@ -16,7 +16,7 @@ function Step-WaitForIdle {
   if ($App.counter -ne 'units') { $status = Read-App }
   $Step.LastStatus = $status
   $null = Merge-Terms
-  if ($App.counter -eq 'connections') { Limit-Sessions $sample }
+  if ($App.counter -eq 'connections') { $sample = Limit-Sessions $sample }
 
   if (-not $sample.Work -and $status.IsDead) {
     $disturbance = Get-Disturbance $status

@@ -56,6 +56,7 @@ const OTHER_WORKLOADS = {
   },
   pods: { preset: 'eks', cluster: 'shop', accessEntry: true },
   chat: { service: 'chat', connections: { silence: '2m', sessionLimit: '5m', ignore: ['10.0.4.0/24'] } },
+  site: { platform: 'windows', service: 'WAS', port: 80, afterStop: { run: 'Write-Output "${env:TEMP}"' } },
   docker: { container: 'api', activeWork: 'exit', preset: 'queue-worker' },
   several: {
     services: [

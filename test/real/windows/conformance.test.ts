@@ -11,25 +11,25 @@ import { until } from '../../instance/harness';
 import { describeWith } from '../support/tools';
 import { type Instance, onWindows } from './harness';
 
-const without = (report: string, steps: RegExp) =>
+const LINUX_STEP = /^(Unmount|JoinConsul)\b/;
+
+const withoutLinuxSteps = (report: string) =>
   report
     .split(', ')
-    .filter((result) => !steps.test(result))
+    .filter((result) => !LINUX_STEP.test(result))
     .join(', ');
-
-const LINUX_STEPS = /^(Unmount|MountVolume|JoinConsul) /;
 
 /** `check` refuses a volume and the agents on Windows. A case that is about more than those is played without them. */
 function forWindows(original: Case): Case | undefined {
-  if (/^a volume that|waits for its volume|^Consul|Consul's clients/.test(original.name)) return undefined;
+  if (/MountVolume|Unmount failed|EnterMaintenance/.test(JSON.stringify(original.acts))) return undefined;
   // Windows must be told the port whose connections count.
   const port = original.workload.preset || original.workload.services ? {} : { port: 8080 };
   const acts = original.acts.map((act) => {
     if (typeof act === 'string') return act;
     if ('running' in act) return { running: act.running };
     if (!('report' in act)) return act;
-    const details = Object.entries(act.details ?? {}).filter(([step]) => !LINUX_STEPS.test(`${step} `));
-    return { ...act, report: without(act.report, LINUX_STEPS), details: Object.fromEntries(details) };
+    const details = Object.entries(act.details ?? {}).filter(([step]) => !LINUX_STEP.test(step));
+    return { ...act, report: withoutLinuxSteps(act.report), details: Object.fromEntries(details) };
   });
   return { ...original, workload: { ...original.workload, ...port, volume: undefined, consul: undefined }, acts };
 }

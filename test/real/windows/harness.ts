@@ -1,10 +1,16 @@
 /** A Windows instance for a test: the real documents under pwsh, with copies of test/instance/app.js as its services. */
+import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { PACKAGE_ROOT } from '../../../lambdas/core/package-root';
 import { formatParameters, type CommandParameters, parseReport } from '../../../lambdas/core/protocol';
 import { freePort } from '../../../rehearsal/host';
-import { WindowsHost } from '../../../rehearsal/windows-host';
+import { PWSH_ENVIRONMENT, WindowsHost } from '../../../rehearsal/windows-host';
 import type { ServiceOptions } from '../../../rehearsal/windows-host/scm';
 import { renderDocument, renderLaunchDocument } from '../../../ssm-documents/render';
 import { APP, connect, INSTANCE_ID, scriptOf, workloadOf } from '../../instance/harness';
+import { folderWith } from '../../support/cli';
 
 export interface AppSetup extends ServiceOptions {
   /** The settings of app.js. */
@@ -71,4 +77,14 @@ export async function onWindows(pwsh: string, setup: Setup, body: (instance: Ins
   } finally {
     await instance.windows.dispose();
   }
+}
+
+export const sourceOf = (file: string) =>
+  readFileSync(join(PACKAGE_ROOT, 'ssm-documents/windows', `${file}.ps1`), 'utf8');
+
+/** Runs these lines as a script of their own, with no instance around it. Rejects if that fails. */
+export function runPowerShell(pwsh: string, lines: string[]) {
+  const cwd = folderWith({ 'test.ps1': lines.join('\n') });
+  const env = { PATH: process.env.PATH, HOME: cwd, ...PWSH_ENVIRONMENT };
+  return promisify(execFile)(pwsh, ['-NoProfile', '-NonInteractive', '-File', 'test.ps1'], { cwd, env });
 }
