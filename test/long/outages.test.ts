@@ -165,6 +165,57 @@ describe('a drain that lapses while it has the only slot', () => {
     }));
 });
 
+test('an earlier record that expires during a slow claim does not give the instance two drains', () =>
+  scenario({}, async ({ cloud, deployment, add, decided, records }) => {
+    const other = add();
+    cloud.scaleIn(other);
+    const { record } = await decided(other);
+    const instance = add({ workMs: 20 * SECOND });
+    const earlier = { ...record, instanceId: instance.id, pk: instance.id, mode: 'launch', expiresAt: 1 };
+    await cloud.dynamoDb.put(deployment.tableName, earlier);
+    let writes = 0;
+    const isFirstWrite = ({ input }) => input.Item?.pk.S === instance.id && ++writes === 1;
+    cloud.faults.call = (call) => (isFirstWrite(call) ? { delayMs: 7 * SECOND } : undefined);
+    cloud.scaleIn(instance);
+    await cloud.until(() => writes > 0);
+    await cloud.dynamoDb.deleteExpired(deployment.tableName, 'expiresAt', Date.now());
+    await decided(instance);
+    await sleep(3 * MINUTE);
+    expect((await records(instance)).map(({ outcome }) => outcome)).toEqual(['drained']);
+  }));
+
+test.each([
+  ['takeover', {}, 'deadline'],
+  ['extension', { extend: '1h' }, 'drained'],
+  ['finish', { finish: true }, 'deadline'],
+])("a person's %s keeps the hook alive while DynamoDB is down, and then takes effect", (name, request, outcome) =>
+  scenario({ workload: { deadline: '15m', heartbeatTimeout: '2m' } }, async ({ cloud, add, start, decided }) => {
+    const instance = add({ workMs: 30 * MINUTE });
+    cloud.scaleIn(instance);
+    await sleep(10 * SECOND);
+    cloud.executions[0].end('ABORTED');
+    cloud.faults = OUTAGES.DynamoDB;
+    start({ instanceId: instance.id, ...request });
+    await outage(cloud, OUTAGES.DynamoDB, 5 * MINUTE);
+    const { action, record, tookMs } = await decided(instance);
+    expect([action.by, record.outcome]).toEqual(['call', outcome]);
+    expect(tookMs < 10 * MINUTE).toBe(name === 'finish');
+  }),
+);
+
+test('a hook that expires in a short outage of Lambda is heard of, though a person ends the instance again', () =>
+  scenario({ workload: { heartbeatTimeout: '1m', defaultResult: 'retain' } }, async (world) => {
+    const { cloud, deployment } = world;
+    const instance = world.add({ workMs: 3 * MINUTE });
+    cloud.scaleIn(instance);
+    await sleep(10 * SECOND);
+    cloud.after(75 * SECOND, () => cloud.scaleIn(instance));
+    await outage(cloud, OUTAGES.Lambda, 80 * SECOND);
+    await sleep(4 * MINUTE);
+    expect(cloud.actions.map(({ by }) => by)).toEqual(['timeout', 'call']);
+    expect(deployment.alarms().map(({ name }) => name)).toContain('StuckDrains');
+  }));
+
 test("the end of somebody else's command is ignored", () =>
   scenario({}, async ({ cloud, add, decided, calls }) => {
     const instance = add({ workMs: 50 * SECOND });

@@ -55,6 +55,7 @@ const TOOLS = {
   postgres: () => fromCondaForge('postgres', 'postgresql'),
   pwsh: () => fromCondaForge('pwsh', 'powershell'),
   redis: () => fromDebian('redis-server'),
+  tini: () => fromDebian('tini'),
   gunicorn: () => fromPython('gunicorn', PYTHON_APPS),
   uvicorn: () => fromPython('uvicorn', PYTHON_APPS),
   celery: () => fromPython('celery', PYTHON_APPS),
