@@ -53,7 +53,6 @@ function appSettings(service: Service, index: number) {
     exitsWhenDrained: service.exitsWhenDrained,
     mayExitUnasked: service.mayExitUnasked,
     stopsAtFirstZero: activeWork.firstZero,
-    stopTakesTimeLeft: service.stop.takesTimeLeft,
     intervalMs: toMs(activeWork.intervalSeconds),
     stallMs: toMs(service.stallLimitSeconds),
     progressField: activeWork.progress,
@@ -83,8 +82,12 @@ export function drainSettings(workload: Workload) {
   const steps = plan.map((planned, index) => {
     const service = services[planned.serviceIndex]!;
     // Only the steps that finish a drain have a key. The workload is its own first service.
-    const step = planned.key ? (service[planned.key as keyof Service] as Probe) : undefined;
-    const finishing = step && { finishes: true, laterMs: reservedMsOf(plan.slice(index + 1)) };
+    const step = planned.key ? (service[planned.key as keyof Service] as Service['stop']) : undefined;
+    const finishing = step && {
+      finishes: true,
+      takesTimeLeft: step.takesTimeLeft,
+      laterMs: reservedMsOf(plan.slice(index + 1)),
+    };
     return { ...identityOf(planned), ...finishing, ...stepSettings(step, service) };
   });
   return {

@@ -52,12 +52,16 @@ function Test-GoodExit($Status) {
 # Returns nothing if the run that Prepare saw goes on, or ended well. Otherwise returns what happened.
 function Get-Disturbance($Status) {
   $firstRun = Get-State "run$($App.suffix)"
+  $lastRun = Get-State "last-run$($App.suffix)"
   # An app that ends by itself when it has no work may have been started since.
   $isResting = Get-State "resting$($App.suffix)"
   if (-not $isResting -and $firstRun -eq 'none') {
     if ($Status.IsLive -or $Status.IsDead) { 'The app was not running when the drain began.' }
+  } elseif (-not $isResting -and $lastRun -and $lastRun -ne $firstRun) {
+    # The later run may have stopped cleanly by now, which says nothing of the work that the first one held.
+    'The app was restarted during the drain.'
   } elseif ($Status.IsLive) {
-    if (-not $isResting -and $Status.Run -ne $firstRun) { 'The app was restarted during the drain.' }
+    return
   } elseif (-not $Status.Service) {
     if ($App.service) { "The service $($App.service) was removed during the drain." }
   } elseif (-not (Test-GoodExit $Status)) {

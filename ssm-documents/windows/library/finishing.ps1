@@ -33,11 +33,19 @@ function New-FinishingAllowance($WantedMs, $Replan) {
   $allowance
 }
 
+# A checkpoint with no timeout of the user's also gets half of the unused time for work. The other half stays for the
+# stop, in case the checkpoint hangs.
+function Get-WantedTime {
+  if (-not $Step.Plan.takesTimeLeft) { return $Step.Plan.timeoutMs }
+  $Step.Plan.timeoutMs + (Get-Most 0 (Get-Quotient ($Terms.WorkUntil - (Get-Now)) 2))
+}
+
 # Performs the step's own action in its share of the time. Returns the problem, if there is one.
 function Invoke-InShare {
-  $allowance = New-FinishingAllowance (Get-Share $Step.Plan.timeoutMs) {
+  $allowance = New-FinishingAllowance (Get-Share (Get-WantedTime)) {
     param($Running)
-    Get-Least $Terms.FinishBy ((Get-Now) + (Get-Share ($Running.EndsAt - (Get-Now))))
+    $wantedMs = Get-Least (Get-WantedTime) ($Running.EndsAt - (Get-Now))
+    Get-Least $Terms.FinishBy ((Get-Now) + (Get-Share $wantedMs))
   }
   Get-ActionProblem $Step.Plan.action $allowance
 }

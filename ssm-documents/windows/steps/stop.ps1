@@ -40,7 +40,7 @@ function Step-Stop {
 # A stop has all the time that later steps have not reserved, unless the user gave it a timeout.
 function Get-StopEnd {
   $end = Get-Most (Get-FinishingEnd) ($Step.StartedAt + 1000)
-  if ($App.stopTakesTimeLeft) { $end } else { Get-Least $end ($Step.StartedAt + $Step.Plan.timeoutMs) }
+  if ($Step.Plan.takesTimeLeft) { $end } else { Get-Least $end ($Step.StartedAt + $Step.Plan.timeoutMs) }
 }
 
 function Add-StopFault($Fault) {

@@ -107,17 +107,30 @@ describeWith(['pwsh'], 'Windows services under PowerShell', ({ pwsh }) => {
   );
 
   check(
-    'a restart by a recovery action before the hold makes the drain unclean',
-    { workload: { activeWork: { get: '/active' } }, services: { api: { recovery: RECOVERY, app: { active: '1' } } } },
-    async ({ drain, windows, call, set }) => {
-      await drain({ sliceUntil: 0 });
-      const [unit] = windows.host.units;
-      const firstRun = unit.properties.InvocationID;
-      unit.signal('SIGKILL', 'all');
-      await until(async () => unit.properties.InvocationID !== firstRun && (await call('/active').catch(() => '')));
-      await set('active', '0');
-      const restarted = 'failed: The app was restarted during the drain.';
-      expect(faultsOf(await drain())).toEqual([`WaitForIdle ${restarted}`, `Stop ${restarted}`]);
+    'a restart by a recovery action before the hold makes the drain unclean, though the new run stops cleanly',
+    {
+      workload: {
+        service: undefined,
+        port: undefined,
+        services: [
+          { service: 'api', port: 8080 },
+          { service: 'jobs', preset: 'queue-worker' },
+        ],
+      },
+      services: { api: { recovery: RECOVERY }, jobs: { recovery: RECOVERY } },
+    },
+    async ({ drain, windows, apps }) => {
+      await drain({ mode: 'watch' });
+      for (const unit of windows.host.units) {
+        const firstRun = unit.properties.InvocationID;
+        unit.signal('SIGKILL', 'all');
+        const answers = () => apps[unit.options.name].call('/active').catch(() => '');
+        await until(async () => unit.properties.InvocationID !== firstRun && (await answers()));
+      }
+      const steps = ['WaitForIdle', 'Stop', 'WaitForIdle_2', 'Stop_2'];
+      expect(faultsOf(await drain())).toEqual(
+        steps.map((step) => `${step} failed: The app was restarted during the drain.`),
+      );
     },
   );
 
@@ -177,10 +190,15 @@ describeWith(['pwsh'], 'Windows services under PowerShell', ({ pwsh }) => {
   );
 
   check(
-    "the user's own stop is waited for, with no stop control",
-    { workload: { stop: { post: '/exit/0' } } },
+    "a checkpoint gets half of the unused time, and the user's own stop is waited for, with no stop control",
+    {
+      workload: {
+        checkpoint: { run: 'exit [int]([int]$env:ASG_DRAIN_SECONDS_LEFT -notin 60..105)' },
+        stop: { post: '/exit/0' },
+      },
+    },
     async ({ drain, scm }) => {
-      const report = await drain();
+      const report = await drain({ workUntil: 150_000 });
       expect([report.finished, faultsOf(report), scm.commands]).toEqual([true, [], []]);
     },
   );
