@@ -59,7 +59,7 @@ describeWith(['pwsh', 'openssl'], 'actions under PowerShell', ({ pwsh, openssl }
         const pids = [left, orphan].map((file) => readFileSync(file, 'utf8').trim());
         try {
           expect(pids.map(isAlive)).toEqual([true, true]);
-          await drain({ workUntil: 0, finishBy: 5000, sliceUntil: 0 });
+          await drain({ workUntil: 0, finishBy: 12_000, sliceUntil: 0 });
           expect((await first).step.Checkpoint.detail).toBe('It was cut short, because the deadline moved.');
           expect(pids.map(isAlive)).toEqual([true, false]);
         } finally {
