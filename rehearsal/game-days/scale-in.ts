@@ -1,5 +1,6 @@
 import { sleep } from '../clock';
 import { SHUTDOWN_GRACE_SECONDS } from '../stage/live-instance';
+import type { Stage } from '../stage/stage';
 import { API, LONG_REQUEST_MS, apiFleet } from './api-fleet';
 import type { GameDay } from './game-day';
 import { takeAway, type Trigger } from './triggers';
@@ -15,20 +16,22 @@ export const scaleIn = (trigger: Trigger): GameDay => ({
 
   workloads: { api: { ...API, ...trigger.policy } },
 
-  async play(stage) {
-    const { traffic, jobs } = stage;
-    const { leaver, sendRequests, sendLongWork } = await apiFleet(stage, trigger);
-    await stage.deploy();
-
-    sendRequests();
-    sendLongWork(200, (serial) => `/work?jobMs=${JOB_MS}&id=${serial}`);
-    const accepted = () =>
-      traffic.exchanges.filter(({ path, endedAt, error }) => path.includes('jobMs') && endedAt && !error);
-    jobs.expect(() => accepted().map(({ path }) => path.split('id=')[1]!));
-
-    await sleep(1500);
-    await takeAway(stage, leaver, trigger);
-    await traffic.finish();
-    await jobs.settled((accepted().at(-1)?.endedAt ?? 0) + JOB_MS + 2000);
-  },
+  play: (stage) => playScaleIn(stage, trigger),
 });
+
+export async function playScaleIn(stage: Stage, trigger: Trigger) {
+  const { traffic, jobs } = stage;
+  const { leaver, sendRequests, sendLongWork } = await apiFleet(stage, trigger);
+  await stage.deploy();
+
+  sendRequests();
+  sendLongWork(200, (serial) => `/work?jobMs=${JOB_MS}&id=${serial}`);
+  const accepted = () =>
+    traffic.exchanges.filter(({ path, endedAt, error }) => path.includes('jobMs') && endedAt && !error);
+  jobs.expect(() => accepted().map(({ path }) => path.split('id=')[1]!));
+
+  await sleep(1500);
+  await takeAway(stage, leaver, trigger);
+  await traffic.finish();
+  await jobs.settled((accepted().at(-1)?.endedAt ?? 0) + JOB_MS + 2000);
+}
