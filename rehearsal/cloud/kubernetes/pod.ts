@@ -68,7 +68,7 @@ export class Pod extends Scheduled {
   /** The grace period that it was evicted with. */
   deletion?: { readonly by: string; readonly graceSeconds: number; readonly endsAt: number };
   private readonly createdAt = Date.now();
-  private boundAt?: number;
+  boundAt?: number;
   private finalizers?: readonly string[];
   /** Its status when the kubelet last reached the API server. */
   private reported: KubeObject['status'] = {};

@@ -27,6 +27,8 @@ interface NodeDrain extends Departure {
 
 const isOurs = ({ stop }: Task | Pod) => !!stop?.by.includes('Steps');
 const wasProtectedAt = (work: Task | Pod, at: number) => 'protection' in work && work.isProtected(at);
+/** A pod that cannot start is on its node from when it is placed. */
+const arrivalOf = (work: Task | Pod) => work.startedAt ?? ('boundAt' in work ? (work.boundAt ?? 0) : 0);
 const endOf = ({ endedAt = Infinity }: Task | Pod) => endedAt;
 
 export const clusterKeepsItsWork: Checker = function* (evidence) {
@@ -37,7 +39,7 @@ export const clusterKeepsItsWork: Checker = function* (evidence) {
     const beganAt = Math.min(action?.openedAt ?? Infinity, record.startedAt);
     const verdictAt = stepOf(record, 'EmptyNode')?.endedAt ?? record.endedAt ?? evidence.endedAt;
     const works = history.filter(
-      (work) => work.instance === instance && (work.startedAt ?? 0) < verdictAt && endOf(work) >= beganAt,
+      (work) => work.instance === instance && arrivalOf(work) < verdictAt && endOf(work) >= beganAt,
     );
     const drain = { ...departure, record, works, beganAt, verdictAt };
     if (record.outcome === 'drained') yield* lostNothing(evidence, drain);
