@@ -39,7 +39,8 @@ const compressed = new Map<string, string>();
  * Node's own zlib may give other bytes on another machine, which would replace the document at each deploy.
  */
 function compress(shell: string): string {
-  const packed = compressed.get(shell) ?? Buffer.from(gzipSync(strToU8(shell), { mtime: 0 })).toString('base64');
+  const code = () => strToU8(shell.replace(/^# shellcheck .*\n/gm, ''));
+  const packed = compressed.get(shell) ?? Buffer.from(gzipSync(code(), { mtime: 0 })).toString('base64');
   compressed.set(shell, packed);
   return `functions=$(echo ${packed} | base64 -d | gzip -d) || exit 1\neval "$functions"`;
 }

@@ -1,7 +1,5 @@
 # The app's own account of its items. It is noted with each sample, since an app that has ended cannot be asked.
 
-noted_answer=''
-
 note_items() {
   # A restarted app counts from zero, and knows nothing of what the last run held.
   read -r first_unit_id <"$state/unit$suffix"
@@ -16,29 +14,29 @@ note_items() {
 }
 
 store_items() {
-  answer=$count:$(head -c 4096 "$scratch")
-  [ "$answer" != "$noted_answer" ] || return 0
-  noted_answer=$answer numbers=''
-  for field in completed cancelled unknown; do
-    read_number "$field" || return 0
-    numbers="$numbers$value "
-  done
-  completed=${numbers%% *} held=$count
-  if [ -z "$items_in_count" ] && read_number active; then
-    held=$value
+  read_numbers "completed${newline}cancelled${newline}unknown" || return 0
+  totals=$numbers completed=${numbers%% *} held=$count
+  read_line "$state/items$suffix"
+  if [ -z "$items_in_count" ] && read_numbers active; then
+    held=${numbers% }
   elif [ "$held" = '?' ]; then
-    held=0
-    [ ! -e "$state/items$suffix" ] || read -r _ _ _ held <"$state/items$suffix"
+    held=${line##* }
   fi
-  replace_file "$state/items$suffix" "$numbers$held"
+  [ "$totals${held:-0}" = "$line" ] || replace_file "$state/items$suffix" "$totals${held:-0}"
 }
 
-# Only what the shell can add up.
-read_number() {
+# Sets $numbers to the fields in $1, each followed by a space. Fails unless the shell can add them all up.
+read_numbers() {
   read_answer field "$1" || return 1
-  case $value in
-    '' | *[!0-9]* | 0?* | ????????????????*) return 1 ;;
-  esac
+  numbers=''
+  while read -r digits; do
+    case $digits in
+      '' | *[!0-9]* | 0?* | ????????????????*) return 1 ;;
+    esac
+    numbers="$numbers$digits "
+  done <<END
+$value
+END
 }
 
 # The sum over all services. What an app held when it crashed or was killed is unknown.

@@ -1,4 +1,5 @@
-# Prints the value at a dotted path, in which an array's items are numbered from 0. All of the JSON must be valid.
+# Prints the value at each dotted path of $SELECTOR, one to a line. An array's items are numbered from 0.
+# All of the JSON must be valid.
 read_field() {
   awk '
     function fail(reason) { print reason; exit 1 }
@@ -35,24 +36,24 @@ read_field() {
       if (!take(closer)) invalid()
     }
     function value(path,  text) {
-      if (index(wanted, path) == 1 && seen[path]++) fail("The answer has the field " field " more than once.")
+      if (path in leads_to && seen[path]++) fail("The answer has the field " leads_to[path] " more than once.")
       if (take("{")) members(path, "}")
       else if (take("[")) members(path, "]")
       else {
         text = peek() == "\"" ? string() : literal()
-        if (path == wanted && text != "null") { found = 1; answer = text }
+        if (path in leads_to && text !~ /^(null)?$/) answers[path] = text
       }
     }
     { json = json $0 "\n" }
     length(json) > 262144 { exit }
     END {
       if (length(json) > 262144) fail("The answer is more than 256 KB of JSON.")
-      field = ENVIRON["SELECTOR"]
-      wanted = field "."
+      wanted = split(ENVIRON["SELECTOR"], fields, "\n")
+      for (i = 1; i <= wanted; i++) for (n = 1; n <= length(fields[i]) + 1; n++) leads_to[substr(fields[i] ".", 1, n)] = fields[i]
       at = 1
       value("")
       if (peek() != "") invalid()
-      if (!found) fail("The answer has no value in the field " field ".")
-      print answer
+      for (i = 1; i <= wanted; i++) if (!((fields[i] ".") in answers)) fail("The answer has no value in the field " fields[i] ".")
+      for (i = 1; i <= wanted; i++) print answers[fields[i] "."]
     }'
 }
