@@ -34,6 +34,18 @@ test.concurrent(
 );
 
 test.concurrent(
+  'never calls a worker clean that crashed while traffic settled, though its next run ends well',
+  onInstance({ workload: bySignal, app: { leavesOn: 'SIGTERM' }, unit: always }, async ({ drain, host, call }) => {
+    await drain({ settleUntil: 1000, sliceUntil: 0 });
+    const [unit] = host.units;
+    const firstRun = unit.properties.InvocationID;
+    unit.signal('SIGKILL', 'all');
+    await until(async () => unit.properties.InvocationID !== firstRun && (await call('/active').catch(() => '')));
+    expect(faultsOf(await drain())[0]).toBe('WaitForIdle failed: The app was restarted during the drain.');
+  }),
+);
+
+test.concurrent(
   "lets a worker outlast its unit's stop timeout, when time is up",
   onInstance(
     { workload: bySignal, app: { active: '1', leavesOn: 'SIGTERM' }, unit: { stopTimeoutSeconds: 0 } },

@@ -10,7 +10,7 @@ unit_is_undisturbed() {
   elif [ "$first_unit_id" = none ]; then
     problem='The app was not running when the drain began.'
     [ "$unit_id" = none ] && ! unit_is_dead
-  elif ! runs_are_among "$first_unit_id"; then
+  elif [ -e "$state/restarted$suffix" ]; then
     problem='The app was restarted during the drain.'
     return 1
   else

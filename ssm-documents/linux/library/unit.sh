@@ -31,6 +31,14 @@ read_unit() {
     list_processes
     top_pids=$(select_processes '!(listed[pid] in listed)')
   fi
+  note_if_restarted
+}
+
+# A later run may end cleanly, and nothing would then show that the first one had not.
+note_if_restarted() {
+  [ -s "$state/unit$suffix" ] || return 0
+  read -r first_unit_id <"$state/unit$suffix"
+  runs_are_among "$first_unit_id" || : >"$state/restarted$suffix"
 }
 
 # The unit $1 runs as the process $2, in the run $3.
