@@ -117,7 +117,7 @@ export class Alarms extends Construct {
 
   private add(id: string, meaning: string, runbook: string, props: Pick<AlarmProps, 'metric'> & Partial<AlarmProps>) {
     const alarm = new Alarm(this, id, {
-      alarmDescription: `${meaning} Start with \`npx asg-drain status\`. Runbook: docs/runbooks.md#${runbook} in the asg-drain package.`,
+      alarmDescription: `${meaning} Start with \`npx asg-drain status\`. Runbook: docs/operate/alarms.md#${runbook} in the asg-drain package.`,
       threshold: 1,
       evaluationPeriods: 1,
       treatMissingData: TreatMissingData.NOT_BREACHING,

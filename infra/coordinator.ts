@@ -156,7 +156,7 @@ export class DrainCoordinator extends Construct {
     company.apply(hook, this.stateMachine.role);
   }
 
-  /** Any metric that docs/records.md lists. */
+  /** Any metric that docs/reference/records.md lists. */
   metric(metricName: string, options?: DrainMetricOptions): Metric {
     return metricOf(this.hookName, metricName, options);
   }

@@ -1,4 +1,4 @@
-// Draws the workflow in docs/how-it-works.md from the state machine's definition.
+// Draws the workflow in docs/internals/design.md from the state machine's definition.
 // With --check it writes nothing, and fails if the picture is out of date.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { Stack } from 'aws-cdk-lib';
@@ -6,7 +6,7 @@ import { Function } from 'aws-cdk-lib/aws-lambda';
 import { StateGraph } from 'aws-cdk-lib/aws-stepfunctions';
 import { defineWorkflow } from '../dist/infra/workflow.js';
 
-const MANUAL = 'docs/how-it-works.md';
+const MANUAL = 'docs/internals/design.md';
 
 const stack = new Stack();
 const { startState } = defineWorkflow(stack, Function.fromFunctionName(stack, 'Steps', 'steps'), Infinity);

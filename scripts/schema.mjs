@@ -1,4 +1,4 @@
-// Writes asg-drain.schema.json and the key tables of docs/configuration.md from the zod schema in dist/.
+// Writes asg-drain.schema.json and the key tables of docs/reference/configuration.md from the zod schema in dist/.
 // With --check it writes nothing, and fails if either is out of date.
 import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
@@ -23,7 +23,7 @@ const SOURCES = [
     .map((file) => `${LOG_AGENTS}/${file.replaceAll('\\', '/').replace(/\.ts$/, '')}`),
   'lambdas/traffic/sources',
 ];
-const MANUAL = 'docs/configuration.md';
+const MANUAL = 'docs/reference/configuration.md';
 
 /** Each exported map of keys, by its name. */
 const keyMaps = {};

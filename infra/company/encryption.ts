@@ -46,7 +46,7 @@ export function encrypt(scope: Construct, key: Setting) {
   }
 }
 
-/** Services that use the key in their own name. An imported key's owner must add these, as docs/deploying.md says. */
+/** Services that use the key in their own name. An imported key's owner must add these, as docs/operate/deploy-cdk.md says. */
 export function admitServices(scope: Construct, key: IKey) {
   const admit = (services: string[], actions: string[], conditions?: Record<string, unknown>) => {
     const principals = services.map((service) => new ServicePrincipal(`${service}.amazonaws.com`));

@@ -32,7 +32,7 @@ export interface CompanyProps {
 
   /**
    * For both tables, the logs, the queue and the topic. The policy of an imported key needs the statements in
-   * docs/deploying.md.
+   * docs/operate/deploy-cdk.md.
    * @default - AWS's own keys, and none for the topic
    */
   readonly encryptionKey?: IKey;

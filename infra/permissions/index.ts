@@ -1,4 +1,4 @@
-/** All that the three functions may do. docs/security.md explains each scope to users. */
+/** All that the three functions may do. docs/reference/iam.md explains each scope to users. */
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import type { StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import type { Construct } from 'constructs';

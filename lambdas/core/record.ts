@@ -1,4 +1,4 @@
-/** One drain or launch of one instance, as docs/records.md describes it. Times are epoch milliseconds. */
+/** One drain or launch of one instance, as docs/reference/records.md describes it. Times are epoch milliseconds. */
 import type { Plan } from './plan';
 import type { Cause, Problem } from './problems';
 import type { Items, Proof, Report, Sample, StepResult } from './protocol';

@@ -320,7 +320,7 @@ test('each check has fired in a story', () => {
 });
 
 test("each key that a finding names is in the manual's table", () => {
-  const manual = readFileSync(join(__dirname, '../../docs/configuration.md'), 'utf8');
+  const manual = readFileSync(join(__dirname, '../../docs/reference/configuration.md'), 'utf8');
   const keys = [...new Set(seen.flatMap(({ keys }) => keys))];
   expect(keys).toContain('activeWork');
   expect(keys.filter((key) => !manual.includes(`| \`${key}\``))).toEqual([]);

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import { PACKAGE_ROOT } from '../../lambdas/core/package-root';
 
-const sections = readFileSync(`${PACKAGE_ROOT}/docs/recipes.md`, 'utf8').split(/^### /m).slice(1);
+const sections = readFileSync(`${PACKAGE_ROOT}/docs/reference/recipes.md`, 'utf8').split(/^### /m).slice(1);
 
 export const RECIPES = sections.map((section) => section.split('\n')[0]);
 

@@ -1,4 +1,4 @@
-/** Every game day with modelled instances, on the virtual clock, against what docs/rehearsing.md says of the real ones. */
+/** Every game day with modelled instances, on the virtual clock, against what docs/operate/rehearsing.md says of the real ones. */
 import { withVirtualClock } from '../../rehearsal/clock';
 import { GAME_DAYS } from '../../rehearsal/game-days';
 import { TRIGGERS, type TriggerName } from '../../rehearsal/game-days/triggers';

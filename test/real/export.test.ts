@@ -83,7 +83,7 @@ describeWith(['python', 'aws'], 'the printed commands in moto', (tools) => {
   }
   const documents = async () => (await aws('ssm list-documents --filters Key=Owner,Values=Self')).DocumentIdentifiers;
   const documentsOf = async (workload) => (await documents()).filter(({ Name }) => Name.includes(`-${workload}-`));
-  const [inManual] = readPage('docs/teams.md').samples('yml');
+  const [inManual] = readPage('docs/operate/teams.md').samples('yml');
 
   beforeAll(async () => {
     moto = await startMoto(tools.python);

@@ -78,7 +78,7 @@ describe.each([
   const project = userProject(node, {
     ...appFiles('asg-drain/drainable'),
     'asg-drain.yaml': readPage('README.md').samples('yaml')[0],
-    'app.ts': readPage('docs/deploying.md').samples('ts')[0],
+    'app.ts': readPage('docs/operate/deploy-cdk.md').samples('ts')[0],
     'props.ts': `import type { WorkloadProps } from 'asg-drain';
       // @ts-expect-error The types are not any.
       export const props: WorkloadProps = { service: 'api', preset: 'unheard-of' };`,

@@ -23,7 +23,7 @@ const published = (lines, hook) =>
   );
 
 test('every alarm leads to a runbook that exists', () => {
-  const headings = readFileSync('docs/runbooks.md', 'utf8')
+  const headings = readFileSync('docs/operate/alarms.md', 'utf8')
     .match(/(?<=^#+ ).*/gm)
     .map((heading) => heading.toLowerCase().replaceAll(' ', '-'));
   for (const { AlarmDescription } of alarms) expect(headings).toContain(/runbooks\.md#(\S+)/.exec(AlarmDescription)[1]);

@@ -66,7 +66,7 @@ async function publish(messages) {
 }
 
 describe('a message', () => {
-  const page = readPage('docs/alerts.md');
+  const page = readPage('docs/operate/alerts.md');
   const kinds = page.tables.find((table) => table.startsWith('| `kind`')).match(/(?<=\n\| `)[\w-]+/g);
 
   test('is what the manual shows', () => {

@@ -140,7 +140,7 @@ test("the construct takes the CDK's own objects, tags all that takes tags, and g
   expect(taggable.length).toBeGreaterThan(30);
   for (const manager of taggable) expect(manager.tagValues()).toMatchObject(tags);
   const [, ...statements] = resolve(only('KMS::Key').KeyPolicy.Statement, () => 'aws') as object[];
-  expect(statements).toEqual(JSON.parse(readPage('docs/deploying.md').samples('json')[0]));
+  expect(statements).toEqual(JSON.parse(readPage('docs/operate/deploy-cdk.md').samples('json')[0]));
 
   const both = { allow: {}, alarmTopic: new Topic(stack, 'Topic'), alarmTopicArn: COMPANY.alarmTopicArn };
   expect(() => new DrainCoordinator(stack, 'Both', both)).toThrow('alarmTopic and alarmTopicArn are both given');

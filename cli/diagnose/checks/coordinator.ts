@@ -119,6 +119,6 @@ export const unread: Diagnosis = ({ unread: errors, options }) =>
     : {
         cause: 'Some evidence could not be read, so a cause may have been missed.',
         evidence: errors,
-        advice: 'docs/cli.md lists the permissions that diagnose needs.',
+        advice: 'docs/reference/commands.md lists the permissions that diagnose needs.',
         next: awsCommand(options, 'sts', 'get-caller-identity'),
       };

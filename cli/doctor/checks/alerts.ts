@@ -36,7 +36,7 @@ async function judgeTopic({ account, plan }: Site, topic: string): Promise<Findi
   }
   if (SubscriptionsConfirmed === '0')
     findings.push(
-      finding(`The alert topic ${topic} has no confirmed subscription.`, 'Subscribe as docs/alerts.md shows.'),
+      finding(`The alert topic ${topic} has no confirmed subscription.`, 'Subscribe as docs/operate/alerts.md shows.'),
     );
   if (key && !key.endsWith('alias/aws/sns')) {
     const remedy = "The key's policy must let the account's IAM policies, or the reconciler's role, use it.";
