@@ -22,7 +22,7 @@ function notesOn({ settleSeconds, budget }: Workload): string[] {
     .map((kind) => `${BALANCERS[kind]} (${spellDuration(DEFAULT_SETTLE_SECONDS[kind])})`);
   if (tooSlow.length === 0) return [];
   return [
-    `The time for work cannot hold the default settle of ${tooSlow.join(' or ')}. If one that is not attached to the group sends traffic here, raise deadline or set settle.`,
+    `The time for work is too short for the default settle of ${tooSlow.join(' or ')}. If such a load balancer sends traffic to the instances and is not attached to their group, raise deadline or set settle.`,
   ];
 }
 

@@ -27,10 +27,10 @@ function clusterLines({ tags }: Seen): Line[] {
   const eks = eksClusterOf(tags);
   const isKnown = eks !== undefined && PLAIN_NAME.test(eks);
   return [
-    { key: 'preset', value: eks === undefined ? 'ecs' : 'eks', note: 'Its tags mark it as part of a cluster.' },
+    { key: 'preset', value: eks === undefined ? 'ecs' : 'eks', note: "The group's tags mark it as part of a cluster." },
     isKnown
-      ? { key: 'cluster', value: eks, note: 'From its tags.' }
-      : { key: 'cluster', value: 'default', note: "Confirm: its tags do not give the cluster's name." },
+      ? { key: 'cluster', value: eks, note: "From the group's tags." }
+      : { key: 'cluster', value: 'default', note: "Confirm: the group's tags do not give the cluster's name." },
   ];
 }
 
@@ -42,7 +42,7 @@ function withVolume({ volumes, isWindows }: Seen, name: string, app: readonly Li
     return [...app, { note: `On Windows no volume is handed over, so these are left alone: ${some(lasting)}.` }];
   const note = `Confirm: where the data is mounted. Tag ${some(lasting)} with ${WORKLOAD_TAG}=${name}.`;
   return [
-    { key: 'preset', value: 'stateful', note: 'Confirm: its instances have data volumes that outlive them.' },
+    { key: 'preset', value: 'stateful', note: "Confirm: the group's instances have data volumes that outlive them." },
     ...app,
     { key: 'volume', value: { mount: '/data' }, note },
   ];
@@ -80,8 +80,9 @@ function guessedLines(seen: Seen, name: string): Line[] {
   const ports = first || classicLoadBalancers.length > 0 ? [port] : [];
   const stateful = isWindows ? undefined : withVolume(seen, name, [service, ...ports]);
   if (stateful) return stateful;
-  if (ports.length > 0) return [{ key: 'preset', value: 'http', note: 'It is behind a load balancer.' }, service, port];
-  const note = `Confirm: with no load balancer, it is taken for a worker that ends its job and exits ${isWindows ? 'when it is stopped' : 'on SIGTERM'}.`;
+  if (ports.length > 0)
+    return [{ key: 'preset', value: 'http', note: 'The group is behind a load balancer.' }, service, port];
+  const note = `Confirm: with no load balancer, the app is assumed to be a worker that finishes its job and exits ${isWindows ? 'when it is stopped' : 'on SIGTERM'}.`;
   return [{ key: 'preset', value: 'queue-worker', note }, service];
 }
 
@@ -91,12 +92,15 @@ function lifecycleLines({ targetGroups, volumes, hasWarmPool, usesSpot, rebalanc
   }));
   const passing = volumes.filter(({ lasts }) => !lasts).map(({ id }) => id);
   if (passing.length > 0)
-    lines.push({ note: `Taken for scratch space, as they end with their instances: ${some(passing)}.` });
+    lines.push({
+      note: `These volumes are deleted with their instances, so they are treated as scratch space: ${some(passing)}.`,
+    });
   if (hasWarmPool) {
-    const note = 'It has a warm pool: an instance enters service only once it is ready.';
+    const note = 'The group has a warm pool: an instance enters service only once it is ready.';
     lines.push({ key: 'launch', value: {}, note });
   }
-  if (usesSpot) lines.push({ note: 'It uses Spot: after a warning a drain has two minutes, whatever the deadline.' });
+  if (usesSpot)
+    lines.push({ note: 'The group uses Spot: after a warning a drain has two minutes, whatever the deadline.' });
   if (usesSpot && !rebalancesItself) {
     const note = 'Confirm: replaces a Spot instance that is at risk, before its warning comes.';
     lines.push({ key: 'rebalance', value: 'replace', note });

@@ -17,7 +17,10 @@ const INSTANCES_SEEN = 20;
 async function findGroup({ groups, region }: Account, name: string): Promise<AutoScalingGroup> {
   const pages = paginateDescribeAutoScalingGroups({ client: groups.client() }, { AutoScalingGroupNames: [name] });
   const [group] = await collect(pages, (page) => page.AutoScalingGroups);
-  if (!group) throw new InvalidArgumentError(`${region} has no Auto Scaling group named "${name}".`);
+  if (!group)
+    throw new InvalidArgumentError(
+      `${region} has no Auto Scaling group named "${name}". Check the name, --region and --profile.`,
+    );
   return group;
 }
 
@@ -78,7 +81,7 @@ export async function run(options: AccountOptions, group: string): Promise<boole
   else process.stdout.write(yaml);
   const attach = printable(ourCommand(options, 'attach', group, name));
   process.stderr.write(
-    `\nPut this in asg-drain.yaml, confirm what it marks, and run \`cdk deploy\`. Then:\n  ${attach}\n`,
+    `\nPut this in asg-drain.yaml, check each key marked "Confirm:", and deploy. Then attach the group:\n  ${attach}\n`,
   );
   return true;
 }

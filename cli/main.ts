@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { ConfigError } from '../config/problems';
+import { addHelp, PROGRAM_HELP } from './help';
 import { printable, printJson } from './output';
 import { type Load, registerOperations } from './register-operations';
 
@@ -8,13 +9,15 @@ const EXIT = { good: 0, failure: 1, badInput: 2, interrupt: 130 } as const;
 
 const program = new Command('asg-drain')
   .description('Drains EC2 instances before Auto Scaling terminates them.')
-  .addHelpText('after', '\nExit codes: 0 good, 1 a finding or failure, 2 bad input, 130 interrupted.')
+  .addHelpText('after', PROGRAM_HELP)
   .configureOutput({ outputError: () => undefined })
   .exitOverride();
 
 /** A command is loaded only when it runs, so that help is quick. */
-function register(usage: string, description: string, load: Load): Command {
-  const command = program.command(usage).description(description).option('--json', 'print data on stdout, as JSON');
+function register(usage: string, summary: string, load: Load): Command {
+  const command = addHelp(program.command(usage))
+    .summary(summary)
+    .option('--json', 'print the result on stdout as JSON');
   return command.action(async () => {
     const { run } = await load();
     const good = await run(command.opts<never>(), ...(command.processedArgs as never[]));
@@ -22,69 +25,69 @@ function register(usage: string, description: string, load: Load): Command {
   });
 }
 
-register(
-  'check',
-  "validate the configuration offline, and show each workload's budget",
-  () => import('./check.js'),
-).option('-c, --config <file>', 'the configuration file', 'asg-drain.yaml');
+register('check', 'validate the configuration file, offline', () => import('./check.js')).option(
+  '-c, --config <file>',
+  'the configuration file',
+  'asg-drain.yaml',
+);
 
-register(
-  'script',
-  "print a script that drains a workload's real app on a test host, with no AWS and no Node",
-  () => import('./script.js'),
-)
+register('script', 'print a script that drains your app on a test host', () => import('./script.js'))
   .option('-c, --config <file>', 'the configuration file', 'asg-drain.yaml')
   .option('--workload <name>', 'the workload, if the file has several');
 
-register(
-  'export <format>',
-  'write the coordinator as files that deploy without the CDK',
-  () => import('./export/index.js'),
-)
-  .requiredOption('--out <directory>', 'where to write them')
+register('export', 'write a CloudFormation template or Terraform modules', () => import('./export/index.js'))
+  .argument('<format>', 'cloudformation or terraform')
+  .requiredOption('--out <directory>', 'where to write the files: a new or empty directory, or an earlier export')
   .option('-c, --config <file>', 'the configuration file (default: asg-drain.yaml, if there is one)')
-  .option('--stack-name <name>', "the coordinator's name, from which that of its hook follows", 'AsgDrain');
+  .option('--stack-name <name>', "the stack's name, which also sets its lifecycle hook's name", 'AsgDrain');
 
-register(
-  'rehearse [game-day]',
-  'drain real processes under real traffic, with no AWS account',
-  () => import('./rehearse/index.js'),
-)
-  .option('--compare', 'play the same story without the coordinator too')
+register('rehearse', 'try a drain on this computer, with no AWS account', () => import('./rehearse/index.js'))
+  .argument(
+    '[game-day]',
+    'scale-in (default), queue-worker, batch, case-study, spot, refresh, warm-pool, launch, stateful, ecs, eks, windows',
+  )
+  .option('--compare', 'also run the same scenario without asg-drain, and compare the losses')
   .option(
     '--trigger <name>',
-    'why it leaves: scale-in (default), spot, refresh, rebalance, maintenance, lifetime, unhealthy',
+    'why the instance leaves: scale-in (default), spot, refresh, rebalance, maintenance, lifetime, unhealthy',
   )
-  .option('--fault <name>', 'inject a fault, such as lost-event; repeatable', (name, names: string[] = []) => [
-    ...names,
-    name,
-  ])
-  .option('--modelled', 'model the instances and their apps, as on macOS and Windows')
+  .option(
+    '--fault <name>',
+    'inject a fault, and repeat the option for several: lost-event, lost-command-event, duplicate-event, agent-offline, throttle, denied-complete, lambda-crash, instance-vanishes',
+    (name, names: string[] = []) => [...names, name],
+  )
+  .option(
+    '--modelled',
+    'simulate the instances and apps instead of running real processes; always on for macOS and Windows',
+  )
   .option('--report <file>', 'write the timelines and charts to one HTML page')
-  .option('--serve', 'serve the local cloud to the aws CLI, and stay up after the result')
+  .option(
+    '--serve',
+    'serve the local model of AWS on a loopback port, for the aws CLI and asg-drain, and keep it up after the result',
+  )
   .option(
     '--app <command>',
-    'drain your own app; each copy gets PORT and INSTANCE_ID; one for each service',
+    'the command that starts your own app, which gets PORT and INSTANCE_ID in its environment; repeat it for each service of the workload',
     (command, commands: string[] = []) => [...commands, command],
   )
   .option(
     '--unit <file>',
-    "your app's systemd unit, for its stop settings and, without --app, its ExecStart; one for each service",
+    "your app's systemd unit file, which says how the app is stopped and, without --app, how it is started; repeat it for each service",
     (file, files: string[] = []) => [...files, file],
   )
   .option(
     '--client <command>',
-    'with --app: your own client or job producer; it gets PORT, and exits 0 if its work was whole',
+    'with --app: the command that runs your own client or job producer; it gets PORT, and must exit 0 only if all its work was done',
   )
   .option('-c, --config <file>', 'with --app: the configuration file (default: asg-drain.yaml)')
   .option('--workload <name>', "with --app: the app's workload")
-  .option('--path <path>', 'with --app: what the traffic asks for (default: /)')
+  .option('--path <path>', 'with --app: the URL path of the test requests (default: /)')
   .option('-y, --yes', 'run the commands of the workload and its units without asking');
 
-register('simulate', 'check the promises under random faults, on a virtual clock', () => import('./simulate.js'))
-  .option('--runs <count>', 'how many runs to play', '300')
+register('simulate', 'test asg-drain itself under random faults', () => import('./simulate.js'))
+  .option('--runs <count>', 'how many random scenarios to run', '300')
   .option('--seed <number>', 'the seed of the first run', '1')
-  .option('--trace', "print the first run's whole story");
+  .option('--trace', "print the first run's calls, states and records");
 
 registerOperations(register);
 

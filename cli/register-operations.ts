@@ -7,7 +7,7 @@ import { plain } from './account/errors';
 /** Gets the command's options, then its arguments; says whether all was good. Bad input is an `InvalidArgumentError`. */
 type Run = (options: never, ...operands: never[]) => boolean | Promise<boolean>;
 export type Load = () => Promise<{ run: Run }>;
-type Register = (usage: string, description: string, load: Load) => Command;
+type Register = (usage: string, summary: string, load: Load) => Command;
 
 function instanceId(text: string): string {
   if (!isInstanceId(text)) throw new InvalidArgumentError('It must look like i-0123456789abcdef0.');
@@ -21,8 +21,8 @@ function extension(text: string): number {
 }
 
 export function registerOperations(register: Register): void {
-  const reading = (usage: string, description: string, load: Load): Command =>
-    register(usage, description, async () => {
+  const reading = (usage: string, summary: string, load: Load): Command =>
+    register(usage, summary, async () => {
       const { run } = await load();
       return {
         run: (...given) => Promise.resolve(run(...given)).catch((error: Error) => Promise.reject(plain(error))),
@@ -31,58 +31,53 @@ export function registerOperations(register: Register): void {
       .helpGroup('In an AWS account:')
       .option('--profile <name>', 'the AWS profile')
       .option('--region <name>', 'the AWS Region')
-      .option('--stack <name>', "the coordinator's stack, if the Region has several");
+      .option('--stack <name>', 'the name of the asg-drain stack, if the Region has several');
 
-  const changing = (usage: string, description: string, load: Load): Command =>
-    reading(usage, description, load)
+  const changing = (usage: string, summary: string, load: Load): Command =>
+    reading(usage, summary, load)
       .option('--dry-run', 'show the change, and do not make it')
-      .option('-y, --yes', 'do not ask');
+      .option('-y, --yes', 'make the change without asking');
 
-  const instance = ['<instance>', "the instance's id", instanceId] as const;
+  const instance = ['<instance>', "the EC2 instance's id", instanceId] as const;
+  const group = ['<group>', "the Auto Scaling group's name"] as const;
 
-  reading('status', 'what is draining or retained now, and how recent drains went', () => import('./status/index.js'))
+  reading('status', 'list current and recent drains', () => import('./status/index.js'))
     .option('--watch', 'refresh until Ctrl-C')
-    .option('--group <name>', 'only this group')
-    .option('--workload <name>', 'only this workload');
-  reading('show', "a drain's timeline, active work and links", () => import('./show/index.js'))
+    .option('--group <name>', 'list only this Auto Scaling group')
+    .option('--workload <name>', 'list only this workload');
+  reading('show', "show the timeline of an instance's drain", () => import('./show/index.js'))
     .argument(...instance)
     .option('--report <file>', 'write the timeline to one HTML page');
-  reading(
-    'diagnose',
-    'name the cause of trouble with an instance, and what to type next',
-    () => import('./diagnose/index.js'),
-  )
+  reading('diagnose', 'explain a slow, stuck or failed drain', () => import('./diagnose/index.js'))
     .argument(...instance)
-    .option('--queue <url...>', 'SQS queues that its workers read');
-  reading('doctor', 'find trouble before a drain does; changes nothing', () => import('./doctor/index.js'))
-    .option('--queue <url...>', 'SQS queues that the workers read')
-    .option('--group <name>', 'look at this group alone');
-  reading('init <group>', 'propose a workload for an existing group', () => import('./init.js'));
+    .option('--queue <url...>', "also check these SQS queues, which the instance's workers read");
+  reading('doctor', 'check groups for anything that would spoil a drain', () => import('./doctor/index.js'))
+    .option('--queue <url...>', 'also check these SQS queues, which the workers read')
+    .option('--group <name>', 'check only this Auto Scaling group');
+  reading('init', 'propose a configuration for an existing group', () => import('./init.js')).argument(...group);
 
-  changing(
-    'attach <group> [workload]',
-    'tag a group, so that its instances are drained',
-    () => import('./actions/attach.js'),
+  changing('attach', 'tag a group, so that its instances are drained', () => import('./actions/attach.js'))
+    .argument(...group)
+    .argument('[workload]', 'the name of a deployed workload; optional if there is only one');
+  changing('detach', 'untag a group, so that it is no longer drained', () => import('./actions/detach.js')).argument(
+    ...group,
   );
-  changing('detach <group>', "remove a group's tag", () => import('./actions/detach.js'));
-  changing('drain', 'take an instance out through its group', () => import('./actions/drain.js'))
+  changing('drain', 'drain and terminate one instance', () => import('./actions/drain.js'))
     .argument(...instance)
     .option('--decrement', 'shrink the group by one')
     .option('--no-decrement', 'have the group launch a replacement');
   changing('extend', 'give a running drain more time', () => import('./actions/extend.js'))
     .argument(...instance)
-    .argument('<duration>', 'how much later its deadline is to be, such as 30m', extension);
-  changing(
-    'finish',
-    "end a drain's wait now; it still checkpoints, stops and flushes",
-    () => import('./actions/finish.js'),
-  ).argument(...instance);
-  changing('replay', 'have a new execution take a drain over', () => import('./actions/replay.js')).argument(
+    .argument('<duration>', 'the time to add to the deadline, such as 90s, 30m or 1h30m', extension);
+  changing('finish', 'stop waiting for work, and finish a drain now', () => import('./actions/finish.js')).argument(
     ...instance,
   );
-  changing('release', 'let a retained or held instance end', () => import('./actions/release.js')).argument(
+  changing('replay', 'take over a stuck drain with a new execution', () => import('./actions/replay.js')).argument(
     ...instance,
   );
-  changing('pause <group>', 'stop a group from terminating instances', () => import('./actions/pause.js'));
-  changing('resume <group>', 'let a group terminate instances again', () => import('./actions/resume.js'));
+  changing('release', 'let a retained or held instance be terminated', () => import('./actions/release.js')).argument(
+    ...instance,
+  );
+  changing('pause', 'stop a group from terminating instances', () => import('./actions/pause.js')).argument(...group);
+  changing('resume', 'let a group terminate instances again', () => import('./actions/resume.js')).argument(...group);
 }

@@ -99,7 +99,7 @@ export function budgetProblems(timing: Timing): Problem[] {
   return [
     {
       path: ['deadline'],
-      message: `cannot hold ${parts.join(' + ')}`,
+      message: `is too short for ${parts.join(' + ')}`,
       found: spellDuration(timing.deadlineSeconds),
       fix: enoughSeconds
         ? `Raise deadline to ${spellDuration(enoughSeconds)}, or shorten ${shorten}.`

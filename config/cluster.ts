@@ -54,7 +54,11 @@ export function clusterProblems(settings: Settings, unread: ReadonlySet<string>)
       if (settings[key]) refuse([key], 'is only for a cluster', `Add ${presets}, or remove it.`);
     settings.services?.forEach(({ preset }, index) => {
       if (!clusterKind(preset)) return;
-      refuse(['services', index, 'preset'], 'is for a whole instance', 'Set it on a workload without services.');
+      refuse(
+        ['services', index, 'preset'],
+        "is a cluster's preset, which applies to a whole instance and not to one service",
+        'Set it on a workload without services.',
+      );
     });
     return problems;
   }
@@ -69,7 +73,7 @@ export function clusterProblems(settings: Settings, unread: ReadonlySet<string>)
         refuse([key, index], `is not a pattern for ${CLUSTER_KINDS[kind].work} that ${key} takes`, fix);
     });
   }
-  const useless = `does not apply to the preset ${kind}, whose ${CLUSTER_KINDS[kind].work} the cluster runs and stops`;
+  const useless = `does not apply to the preset ${kind}, since the cluster runs and stops the ${CLUSTER_KINDS[kind].work}`;
   for (const [key, written] of Object.entries(settings)) {
     if (APP_KEYS.includes(key) && written !== undefined) refuse([key], useless, 'Remove it.');
   }

@@ -19,7 +19,8 @@ const TAG_CHARACTERS = 'letters, digits, spaces and _ . : / = + @ -';
 
 function tagRefusal(key: string, text: unknown): Refusal | undefined {
   const refuse = (message: string, fix: string) => new Refusal(message, fix, describeValue(key));
-  if (/^(aws|asg-drain):/i.test(key)) return refuse('has a reserved key', 'Start none with aws: or asg-drain:.');
+  if (/^(aws|asg-drain):/i.test(key))
+    return refuse('has a reserved key', 'Use a key that starts with neither "aws:" nor "asg-drain:".');
   if (!key || key.length > 128 || !TAG_TEXT.test(key))
     return refuse('has a key that AWS refuses', `Use 1 to 128 ${TAG_CHARACTERS}.`);
   if (typeof text !== 'string') return refuse('has a key whose value is not text', 'Put the value in quotes.');

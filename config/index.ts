@@ -27,7 +27,7 @@ function nameProblems(name: string, names: readonly string[]): Problem[] {
 
 function listProblem(workloads: unknown, servesTeams: boolean): Problem | undefined {
   const path = ['workloads'];
-  const fix = `Name each workload, as in workloads: { api: ${EXAMPLE} }. If teams declare them all, write allow: {}.`;
+  const fix = `Name each workload, as in workloads: { api: ${EXAMPLE} }. If every workload is declared in a team's own stack, write allow: {}.`;
   if (workloads === undefined) return { path, message: 'is missing', fix };
   if (!isMap(workloads)) return { path, message: 'is not a map', found: describeValue(workloads), fix };
   const count = Object.keys(workloads).length;
@@ -37,7 +37,7 @@ function listProblem(workloads: unknown, servesTeams: boolean): Problem | undefi
     path,
     message: `holds more than the ${MAX_WORKLOADS} that fit one coordinator`,
     found: String(count),
-    fix: 'Let groups that drain alike share a workload.',
+    fix: 'Let groups with the same settings share one workload.',
   };
 }
 

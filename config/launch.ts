@@ -52,7 +52,7 @@ export function launchProblems({ launch = {}, volume }: Settings, workload: Work
   const refuse = (key: string, message: string, fix: string) => problems.push({ path: ['launch', key], message, fix });
   if (ready) problems.push(...stepProblems(['launch', 'ready'], ready));
   if (ready?.get && !(ready.port ?? ready.socket ?? workload.port)) {
-    refuse('ready', 'has no port to ask', 'Add port, to the step or to the app.');
+    refuse('ready', 'has no port for its request', 'Add port, to the step or to the app.');
   }
   const showsNothing = servicesOf(workload).every(({ service, container, port }) => !(service ?? container ?? port));
   if (workload.launch.always && showsNothing && !workload.ready.action && !workload.cluster) {

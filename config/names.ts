@@ -76,7 +76,7 @@ export const urlPath = text(
     if (path.startsWith('/')) return path;
     return new Refusal(
       'does not start with /',
-      "Give the path alone, as in /internal/drain: it is asked on the workload's port.",
+      "Give the path alone, as in /internal/drain: the request goes to the app's port on the instance.",
     );
   },
   { pattern: '^/' },

@@ -10,10 +10,10 @@ const NO_AGENT = 'Remove it. A command for the end of a drain goes in afterStop 
 /** By a key's name, wherever it stands: what Windows lacks, and what to do instead. */
 const NOT_ON_WINDOWS = new Map<unknown, readonly [why: string, fix: string]>([
   ['signal', ['Windows has no signals', 'Use get, post or run. Without an action, the service gets the stop control.']],
-  ['socket', ['requests there go to a TCP port', 'Use port.']],
-  ['user', ['commands there run as SYSTEM', 'Remove it.']],
-  ['container', ['only services are drained there', 'Use service, or stop: { run: COMMAND }.']],
-  ['volume', ['the drain cannot mount or unmount a disk there', 'Remove it.']],
+  ['socket', ['requests on Windows can only go to a TCP port', 'Use port.']],
+  ['user', ['commands on Windows always run as SYSTEM', 'Remove it.']],
+  ['container', ['asg-drain cannot drain a container on Windows', 'Use service, or stop: { run: COMMAND }.']],
+  ['volume', ['asg-drain cannot mount or unmount a disk on Windows', 'Remove it.']],
   [
     'silence',
     [

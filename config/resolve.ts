@@ -50,7 +50,11 @@ function timingOf(settings: Settings, drafts: readonly Draft[]): Timing {
 function keysBesideServices(settings: Settings): Problem[] {
   return Object.entries(settings)
     .filter(([key, written]) => settings.services && written !== undefined && key !== 'preset' && key in serviceKeys)
-    .map(([key]) => ({ path: [key], message: 'is given beside services', fix: 'Move it into one of them.' }));
+    .map(([key]) => ({
+      path: [key],
+      message: 'is given beside services',
+      fix: 'Move it into the item of services that it belongs to.',
+    }));
 }
 
 /** Fills in one workload's defaults. The workload is sound only if there are no problems. */

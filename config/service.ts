@@ -171,7 +171,11 @@ export function serviceProblems(draft: Draft, unread: ReadonlySet<string>, isWin
     refuse('connections', `has no effect, since ${why}`, 'Remove it.');
   }
   if (provedByExit && settings.stallLimit && !settings.items && !unread.has('activeWork')) {
-    refuse('stallLimit', 'has no progress to watch, since the exit is the only proof', 'Add activeWork, or remove it.');
+    refuse(
+      'stallLimit',
+      "has no count to watch, since this drain only waits for the app's exit",
+      'Add activeWork, or remove it.',
+    );
   }
   return problems;
 }

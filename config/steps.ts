@@ -32,7 +32,11 @@ export function stepProblems(path: Path, step: StepSettings): Problem[] {
   const actions = written(ACTIONS);
   const choices = ACTIONS.filter((key) => keysAt(path).includes(key)).join(' or ');
   if (actions.length > 1) {
-    refuse('has more than one action', 'Keep one: a run can do several things.', actions.join(' and '));
+    refuse(
+      'has more than one action',
+      'Keep one. To do several things, put them in one run command.',
+      actions.join(' and '),
+    );
   }
   if (actions.length === 0 && !STEPS_ALWAYS_RUN.some((name) => name === path.at(-1))) {
     refuse('has nothing to do', `Add ${choices}, or remove the step.`);

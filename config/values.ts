@@ -77,7 +77,10 @@ export function readWholeNumber(input: unknown, minimum: number, maximum: number
   if (isToken(input)) return TOKEN;
   const number = typeof input === 'string' && /^\s*\d+(\.0+)?\s*$/.test(input) ? Number(input) : input;
   if (typeof number === 'number' && Number.isInteger(number) && number >= minimum && number <= maximum) return number;
-  return new Refusal(`is not a whole number from ${minimum} to ${maximum}`, 'Write one, in digits alone.');
+  return new Refusal(
+    `is not a whole number from ${minimum} to ${maximum}`,
+    'Write a number in that range, in digits only.',
+  );
 }
 
 const wholeNumberSchema = (minimum: number, maximum: number) => ({

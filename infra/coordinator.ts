@@ -33,31 +33,36 @@ import { defineWorkflow } from './workflow';
 
 export interface DrainCoordinatorProps extends NetworkProps, CompanyProps {
   /**
-   * By name, as in asg-drain.yaml. A group gets one through its tag `asg-drain:workload`.
-   * @default - none, which needs `allow`: teams declare theirs with `DrainWorkload`
+   * The drain settings for each kind of app, by name, with the same keys as in asg-drain.yaml. To drain an Auto
+   * Scaling group, tag it `asg-drain:workload` with one of these names.
+   * @default - none. `allow` must then be set, and teams declare their workloads with `DrainWorkload`
    */
   readonly workloads?: Readonly<Record<string, WorkloadProps>>;
 
   /**
-   * What the teams' own workloads may need, as in asg-drain.yaml.
-   * @default - only what `workloads` need
+   * The clusters and features that teams may use in workloads that they declare in their own stacks. The
+   * coordinator gets the IAM permissions for them.
+   * @default - teams may use only what `workloads` already use
    */
   readonly allow?: AllowProps;
 
   /**
-   * The name of the function with which teams declare their workloads. They look for `asg-drain-workloads` by default.
-   * CloudFormation refuses to change it after the first deploy.
-   * @default - that name with a suffix, so that an account can have several coordinators
+   * The name of the registrar, the Lambda function that teams' stacks call to declare their workloads. Those stacks
+   * call `asg-drain-workloads` by default. The name cannot change after the first deploy.
+   * @default - `asg-drain-workloads` with a suffix, so that an account can have several coordinators
    */
   readonly registrarName?: string;
 
   /**
    * What happens to the table of drain records when the stack is destroyed.
-   * @default - it is kept
+   * @default - the table is kept
    */
   readonly removalPolicy?: RemovalPolicy;
 
-  /** @default - three months, as long as a drain's record */
+  /**
+   * How long the logs of the coordinator's Lambda functions are kept.
+   * @default - three months, as long as a drain's record
+   */
   readonly logRetention?: RetentionDays;
 }
 
@@ -65,13 +70,15 @@ export interface DrainCoordinatorProps extends NetworkProps, CompanyProps {
 export class DrainCoordinator extends Construct {
   /** The name of the lifecycle hook that attached groups get. It is unique to this construct. */
   readonly hookName: string;
-  /** For a team's `DrainWorkload`, resource or module. */
+  /** The name of the Lambda function that a team's `DrainWorkload`, CloudFormation resource or Terraform module calls. */
   readonly registrarName: string;
+  /** Holds a record of each drain and launch. */
   readonly table: Table;
+  /** Runs each drain and launch as an execution. */
   readonly stateMachine: StateMachine;
   /** Holds lifecycle events that could not start the workflow. */
   readonly deadLetters: IQueue;
-  /** Subscribe to this to be told when a person is needed. */
+  /** The topic to which the coordinator's alarms go. Subscribe your on-call team to it. */
   readonly alarmTopic: ITopic;
   readonly dashboard: Dashboard;
 
@@ -156,22 +163,22 @@ export class DrainCoordinator extends Construct {
     company.apply(hook, this.stateMachine.role);
   }
 
-  /** Any metric that docs/reference/records.md lists. */
+  /** One of the metrics that docs/reference/records.md lists. By default, its sum over five minutes. */
   metric(metricName: string, options?: DrainMetricOptions): Metric {
     return metricOf(this.hookName, metricName, options);
   }
 
-  /** In seconds; by default the mean. */
+  /** How long drains took, in seconds. The default statistic is the average. */
   metricDrainDuration(options?: DrainMetricOptions): Metric {
     return this.metric('DrainDuration', { statistic: 'Average', ...options });
   }
 
-  /** Drains that ran out of time or failed. */
+  /** The number of drains that ran out of time or failed. */
   metricUncleanDrains(options?: DrainMetricOptions): Metric {
     return this.metric('UncleanDrains', options);
   }
 
-  /** Items of which an app could not say whether they were done. */
+  /** The number of jobs or requests for which a drained app could not say whether they were done. */
   metricUnknownItems(options?: DrainMetricOptions): Metric {
     return this.metric('UnknownItems', options);
   }
@@ -189,14 +196,17 @@ export class DrainCoordinator extends Construct {
     return this.stateMachine.grantStartExecution(grantee).combine(this.stateMachine.grantRedriveExecution(grantee));
   }
 
+  /** Makes an EventBridge rule that matches the start of each drain. */
   onDrainStarted(id: string, options?: OnEventOptions): Rule {
     return this.on(id, NOTICE_TYPES.started, options);
   }
 
+  /** Makes an EventBridge rule that matches the end of each drain, whatever its outcome. */
   onDrainEnded(id: string, options?: OnEventOptions): Rule {
     return this.on(id, NOTICE_TYPES.ended, options);
   }
 
+  /** Makes an EventBridge rule that matches each drain whose app could not say whether some jobs were done. */
   onUnknownItems(id: string, options?: OnEventOptions): Rule {
     return this.on(id, NOTICE_TYPES.unknownItems, options);
   }

@@ -72,7 +72,7 @@ export class Insight extends Construct {
             ],
             [started],
           ),
-          graph('Are ECS or EKS drains blocked?', [count('BlockedDrains', 'checks that found one blocked')]),
+          graph('Are ECS or EKS drains blocked?', [count('BlockedDrains', 'checks that found a blocked drain')]),
         ],
         [
           graph(

@@ -3,7 +3,10 @@ import { Metric, type MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
 import { METRICS_NAMESPACE } from '../lambdas/core/names';
 
 export interface DrainMetricOptions extends MetricOptions {
-  /** @default - all workloads */
+  /**
+   * Limits the metric to the workload with this name.
+   * @default - all workloads
+   */
   readonly workload?: string;
 }
 

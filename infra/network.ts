@@ -8,24 +8,24 @@ import { hasKeys } from './permissions/allowance';
 
 export interface NetworkProps {
   /**
-   * Runs the steps of a drain in this VPC, to reach a private EKS endpoint.
+   * The VPC for the Lambda function that runs drains. It is needed only to reach a restricted or private EKS endpoint.
    * @default - no VPC
    */
   readonly vpc?: IVpc;
 
   /**
-   * They must also reach AWS's APIs, through NAT or VPC endpoints.
+   * The function's subnets in `vpc`. They must reach the cluster's API, and AWS's APIs through NAT or VPC endpoints.
    * @default - the private subnets of `vpc`
    */
   readonly vpcSubnets?: SubnetSelection;
 
   /**
-   * The cluster's API must admit one of them on port 443.
-   * @default - a new one, which allows all outbound traffic
+   * The function's security groups. The cluster's security group must admit one of them on port 443.
+   * @default - a new security group, which allows all outbound traffic
    */
   readonly securityGroups?: readonly ISecurityGroup[];
 
-  /** The same by ids, as in asg-drain.yaml, in place of `vpc`. */
+  /** The function's subnets and security groups by their ids, as in asg-drain.yaml. Give this or `vpc`, not both. */
   readonly network?: Network;
 }
 

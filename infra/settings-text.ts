@@ -24,7 +24,7 @@ export function settingsText(settings: object): string {
       path: ['workloads'],
       message: `take more than the ${MOST_BYTES} bytes that one deploy can carry`,
       found: String(text.length),
-      fix: 'Declare some of them beside their groups, or move long commands into scripts on the instances.',
+      fix: "Declare some of them in their groups' own stacks, with DrainWorkload, or move long commands into scripts on the instances.",
     },
   ]);
 }

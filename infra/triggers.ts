@@ -47,7 +47,7 @@ export class Triggers extends Construct {
       maxEventAge: Duration.minutes(15),
     });
     new Rule(this, 'Hook', {
-      description: 'Starts the workflow when an instance waits on one of our hooks',
+      description: 'Starts the workflow when an instance waits on an asg-drain lifecycle hook',
       eventPattern: {
         source: ['aws.autoscaling'],
         detailType: [TERMINATE_EVENT, LAUNCH_EVENT],
@@ -69,7 +69,7 @@ export class Triggers extends Construct {
       targets: [wake],
     });
     new Rule(this, 'InstanceDied', {
-      description: 'Wakes a drain when its instance stops under it',
+      description: 'Wakes a drain when EC2 stops or terminates its instance',
       eventPattern: { source: ['aws.ec2'], detailType: [INSTANCE_STATE_EVENT], detail: { state: DEAD_STATES } },
       targets: [wake],
     });

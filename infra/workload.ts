@@ -10,22 +10,26 @@ import { refuseMisspeltWorkloadProps } from './props';
 import { REGISTRAR_TIMEOUT } from './registrar';
 import { settingsText } from './settings-text';
 
-/** The keys of a workload in asg-drain.yaml, and these. */
+/** Every key of a workload in asg-drain.yaml, plus `name` and `coordinator`. */
 export type DrainWorkloadProps = WorkloadProps & {
   /**
-   * Its name, which no other workload of the coordinator may have.
+   * The workload's name, which a group's tag `asg-drain:workload` refers to. It must be unique in the coordinator.
    * @default - the construct's id
    */
   readonly name?: string;
 
   /**
-   * The coordinator if it stands in this app, or else the name in its output `RegistrarName`.
+   * The coordinator that drains this workload: the construct if it is in this CDK app, or else the value of its
+   * stack's output `RegistrarName`.
    * @default asg-drain-workloads
    */
   readonly coordinator?: DrainCoordinator | string;
 };
 
-/** A team's own workload, served by the coordinator of its account and Region. */
+/**
+ * Declares a workload (the drain settings for an app) in a team's own stack. The account and Region must have a
+ * `DrainCoordinator`. See docs/operate/teams.md in this package.
+ */
 export class DrainWorkload extends Construct {
   readonly workloadName: string;
   private readonly registrarName: string;
@@ -57,7 +61,7 @@ export class DrainWorkload extends Construct {
     if (settings.alertTopic) this.optIn(settings.alertTopic);
   }
 
-  /** Tags the group, which is then created after the workload and deleted before it. */
+  /** Tags the group, so that this workload drains it. The group is created after the workload, and deleted before it. */
   attach(group: AutoScalingGroup | CfnAutoScalingGroup): void {
     const resource = group.node.defaultChild ?? group;
     if (!CfnAutoScalingGroup.isCfnAutoScalingGroup(resource)) {
@@ -77,7 +81,7 @@ export class DrainWorkload extends Construct {
     Annotations.of(this).addWarningV2(
       'asg-drain:alertTopicTag',
       `alertTopic is not a Topic that this app creates, so it cannot be tagged here. Give it the tag ${ALERTS_TAG}=true ` +
-        'where it is defined, or the coordinator may not publish to it.',
+        'where it is defined, or the coordinator will not be allowed to publish to it.',
     );
   }
 

@@ -29,7 +29,8 @@ const attemptsWithin =
   (timeLeftMs: () => number): Attempt =>
   async (step) => {
     const options = patiently(timeLeftMs());
-    if (options.maxRetryTime <= 1) throw new Error('The time for one deploy ran out. Deploy again to do the rest.');
+    if (options.maxRetryTime <= 1)
+      throw new Error("The registrar's function ran out of time. Deploy again, and it continues where it stopped.");
     const once = () =>
       step().catch((error: Error) => {
         if (isError(error, 'DocumentLimitExceeded')) throw new AbortError(FULL);
@@ -117,7 +118,9 @@ async function serveDirect(context: Context, request: DirectRequest, requestId: 
   const { owner, settings = null, tf } = request;
   const name = nameOf(request.name);
   if (typeof owner !== 'string' || !owner || owner === COORDINATOR_OWNER || !name)
-    throw new Error("Give the workload's name, its owner and its settings.");
+    throw new Error(
+      'The request lacks a valid name or owner. Send { "name": NAME, "owner": OWNER, "settings": { ... } }.',
+    );
   const caller = { owner, requestId };
   const claim = typeof request.claim === 'string' ? request.claim : undefined;
   if (tf?.action === 'delete') return attempt(() => withdrawDirect(context, caller, name, claim));

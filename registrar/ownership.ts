@@ -17,7 +17,8 @@ export interface Caller {
 }
 
 export async function locked(context: Context, { requestId }: Caller, work: () => Promise<void>) {
-  if (!(await exclusively(context, requestId, work))) throw new Error('The coordinator is busy. Try again.');
+  if (!(await exclusively(context, requestId, work)))
+    throw new Error('The coordinator is busy with another deploy or a sweep. Deploy again in a few minutes.');
 }
 
 const refusal = (name: string, message: string, fix: string) =>
@@ -45,14 +46,14 @@ async function assertProvidedFor({ registry }: Context, claim: Claim) {
   if (!provisions)
     throw refusal(
       claim.name,
-      'has no coordinator that is ready',
+      'cannot be declared until the coordinator is fully deployed',
       "Deploy again when the coordinator's deploy has ended.",
     );
   const lacked = new Map(lackedBy(provisions, workload).map(({ key, allow }) => [allow, key]));
   const problems = [...lacked].map(([allow, key]) => ({
     path: ['workloads', claim.name, key],
-    message: 'needs more than the coordinator is allowed',
-    fix: `Ask its owner to add \`${allow}\` under allow, and to deploy it.`,
+    message: 'needs something that the coordinator does not allow',
+    fix: `Ask the coordinator's owner to add \`${allow}\` under allow, and to deploy the coordinator again.`,
   }));
   if (problems.length > 0) throw new ConfigError(problems);
 }
@@ -69,8 +70,8 @@ export async function declare(context: Context, caller: Caller, claim: Claim) {
       if (!before && (await declarations.all()).length >= MAX_WORKLOADS)
         throw refusal(
           claim.name,
-          `is one more than the ${MAX_WORKLOADS} that fit`,
-          'Let groups that drain alike share a workload.',
+          `cannot be added, since the coordinator already has its limit of ${MAX_WORKLOADS} workloads`,
+          'Let groups with the same settings share one workload.',
         );
     }
     const others = before?.owner === owner ? before.claims.filter(({ resource }) => resource !== claim.resource) : [];

@@ -51,7 +51,7 @@ export async function findCoordinator(config: ClientConfig, wanted?: string) {
   const regionName = String(config.region);
   if (all.length === 0) {
     throw new NoCoordinator(
-      `No coordinator is deployed in ${regionName}: run \`cdk deploy\`, or pass another --region or --profile.`,
+      `No coordinator is deployed in ${regionName}: nothing there has the tag of an asg-drain stack. Deploy the stack, or pass another --region or --profile. A first deploy can take a moment to show.`,
     );
   }
   const matching = all.filter(({ stack, hook }) => wanted === undefined || wanted === stack || wanted === hook);

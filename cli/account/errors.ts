@@ -12,7 +12,8 @@ function sentenceFor(error: Error & { operation?: string; code?: string }): stri
   }
   if (!operation) return undefined;
   if (BAD_CREDENTIALS.test(name)) return 'AWS refuses your credentials as expired or wrong: sign in again.';
-  if (isDenied(error)) return `Your credentials may not call ${operation}: allow it, or pass another --profile.`;
+  if (isDenied(error))
+    return `Your credentials are not allowed to call ${operation}: allow it in IAM, or pass another --profile.`;
   if (name === 'TimeoutError' || /^E[A-Z_]+$/.test(code))
     return `AWS cannot be reached (${message || code}): check the network, the Region and AWS_ENDPOINT_URL.`;
   return describeError(error);

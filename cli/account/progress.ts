@@ -37,7 +37,7 @@ export function lastCount({ samples }: LifecycleRecord, now: number): string {
 export function statusPhrase(record: LifecycleRecord, now: number): string {
   const { status, outcome, result, cause, startedAt, endedAt = now, deadlineAt } = record;
   const why = cause ? ` (${cause.step}: ${cause.message})` : '';
-  if (isHeld(record)) return `is held after ${outcome}${why}`;
+  if (isHeld(record)) return `has the outcome ${outcome}${why}, and the instance is held`;
   if (status === 'open') {
     const left = roughly(Math.abs(deadlineAt - now));
     return `is at ${currentStep(record, now)}, ${left} ${now > deadlineAt ? 'past' : 'before'} its deadline`;

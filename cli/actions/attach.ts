@@ -14,7 +14,9 @@ export async function run(options: ChangeOptions, group: string, wanted?: string
   const workload = names.find((name) => (wanted === undefined ? names.length === 1 : namesWorkload(wanted, name)));
   if (workload === undefined) {
     const fault = wanted === undefined ? 'Name a workload' : `The workload ${wanted} is not deployed`;
-    throw new InvalidArgumentError(`${fault}: the stack ${account.stack} has ${names.join(', ')}.`);
+    throw new InvalidArgumentError(
+      `${fault}. The workloads of the stack ${account.stack} are: ${names.join(', ') || 'none'}.`,
+    );
   }
   const before = tags.get(WORKLOAD_TAG);
   const replacing = before && !namesWorkload(before, workload) ? `, in place of ${before}` : '';

@@ -9,7 +9,7 @@ export async function run(options: ChangeOptions, group: string): Promise<boolea
   const workload = (await groupNamed(account, group)).tags.get(WORKLOAD_TAG);
   if (workload === undefined) throw new Error(`${group} has no tag ${WORKLOAD_TAG}, so there is nothing to remove.`);
   return change(account, options, {
-    summary: `Remove ${WORKLOAD_TAG}=${workload} from the group ${group}. Its instances will end without a drain.`,
+    summary: `Remove ${WORKLOAD_TAG}=${workload} from the group ${group}. Its instances will be terminated without a drain.`,
     data: { group, workload },
     async make() {
       const tag = { ResourceId: group, ResourceType: 'auto-scaling-group', Key: WORKLOAD_TAG };

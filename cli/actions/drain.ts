@@ -15,7 +15,7 @@ export async function run(options: ChangeOptions & { decrement?: boolean }, inst
   if (!(await account.hooks.list(group))?.has(account.hook)) {
     const next = ourCommand(options, 'attach', group);
     throw new Error(
-      `${group} lacks this coordinator's hook, so ${instanceId} would end without a drain. First: ${next}`,
+      `${group} lacks this coordinator's lifecycle hook, so ${instanceId} would be terminated without a drain. First attach the group: ${next}`,
     );
   }
   const decrement =

@@ -1,7 +1,7 @@
 import type { ChangeOptions } from '../account/change';
 import { steer } from './steer';
 
-const STOP = 'It still checkpoints, stops and flushes, and work that remains is cut.';
+const STOP = 'The drain still runs its checkpoint, stops the app and flushes the logs. Work that remains is cut short.';
 const CONSEQUENCES = {
   stop: STOP,
   keep: `${STOP} The instance is not retained.`,
@@ -13,5 +13,5 @@ export const run = (options: ChangeOptions, instanceId: string) =>
     options,
     instanceId,
     { action: 'finish' },
-    ({ mode }) => `End the wait of ${instanceId} now. ${CONSEQUENCES[mode]}`,
+    ({ mode }) => `Stop waiting for the work on ${instanceId} now. ${CONSEQUENCES[mode]}`,
   );

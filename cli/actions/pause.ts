@@ -13,7 +13,7 @@ export async function run(options: ChangeOptions, group: string): Promise<boolea
     async make() {
       await account.capacity.suspendTermination(group);
       const undo = ourCommand(options, 'resume', group);
-      return { message: `${group} is paused. ${TERRAFORM_UNDOES_PAUSE} To end it yourself: ${undo}` };
+      return { message: `${group} is paused. ${TERRAFORM_UNDOES_PAUSE} To end the pause yourself: ${undo}` };
     },
   });
 }

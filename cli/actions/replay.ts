@@ -23,8 +23,8 @@ export async function run(options: ChangeOptions, instanceId: string): Promise<b
     );
   return change(account, options, {
     summary: isOpen
-      ? `Have a new execution take ${instanceId} over. Its deadline stands.`
-      : `Start an execution for ${instanceId}. It goes on only if the instance waits on our hook.`,
+      ? `Start a new execution that takes over the work on ${instanceId}. The deadline stays the same.`
+      : `Start an execution for ${instanceId}. It does nothing unless the instance is waiting on this coordinator's lifecycle hook.`,
     data: { instanceId },
     async make() {
       const execution = await takeOver(account, instanceId, 'replay');

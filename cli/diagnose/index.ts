@@ -12,7 +12,7 @@ export async function run(options: AccountOptions & { queue?: string[] }, instan
   const { record, state, group, now, live } = evidence;
   if (!record && !state)
     throw new InvalidArgumentError(
-      `${instanceId} has no drain on record, and is in no Auto Scaling group of ${account.region}.`,
+      `${instanceId} has no drain on record, and is in no Auto Scaling group of ${account.region}. Check the id, --region and --profile.`,
     );
   const summary = record
     ? headline(record, now)
@@ -38,7 +38,9 @@ export async function run(options: AccountOptions & { queue?: string[] }, instan
     ].join('\n'),
   );
   const allClear = findings.length > 0 ? 'Nothing is wrong now.' : 'Nothing is wrong.';
-  const stale = live?.unavailable ? [prose(`Its active work is as last reported. ${live.unavailable}`)] : [];
+  const stale = live?.unavailable
+    ? [prose(`The count of active work is the last one reported, not a live one. ${live.unavailable}`)]
+    : [];
   stdout.write(`${[prose(summary), ...stale, ...(good ? [green(allClear)] : []), ...told].join('\n\n')}\n`);
   return good;
 }

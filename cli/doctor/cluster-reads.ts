@@ -28,10 +28,13 @@ export function clusterReads(clientConfig: ClientConfig, tls: Runtime['tls']) {
         return (await kubernetes(cluster).list<Item>(path, query)).items;
       } catch (error) {
         if (!(error instanceof KubernetesError) || error.name !== 'Unauthorized') throw error;
-        const remedy = 'use a --profile that has an access entry and that right';
-        throw new Error(`Your credentials may not list ${path.split('/').at(-1)} in ${cluster}: ${remedy}.`, {
-          cause: error,
-        });
+        const remedy = 'use a --profile whose EKS access entry allows that';
+        throw new Error(
+          `Your credentials are not allowed to list ${path.split('/').at(-1)} in ${cluster}: ${remedy}.`,
+          {
+            cause: error,
+          },
+        );
       }
     });
 

@@ -44,10 +44,18 @@ async function judgeTag({ account }: Survey, group: Group, plans: readonly Plan[
   const hooks = (await readHooks(account, group.name)).map(({ name }) => name);
   const rival = hooks.find(isOfRival(account.hook));
   const last = (await account.registry.attachment(group.name))?.plan.name;
-  const effect = last && names.includes(last) ? `. It still drains as ${last}` : ', so it is not drained';
+  const effect =
+    last && names.includes(last)
+      ? `. The group is still drained by its last workload, ${last}`
+      : ', so the group is not drained';
   return rival
-    ? [notChecked(`Another coordinator has this group, with the hook ${rival}.`, 'Pass its --stack.')]
-    : [finding(`Its tag names the workload "${tag}", which is not deployed${effect}.`, remedy)];
+    ? [
+        notChecked(
+          `Another coordinator has this group, with the hook ${rival}.`,
+          "Run doctor again with --stack and that coordinator's stack name.",
+        ),
+      ]
+    : [finding(`The group's tag names the workload "${tag}", which is not deployed${effect}.`, remedy)];
 }
 
 async function examineGroup(survey: Survey, group: Group, plans: readonly Plan[], site?: Site): Promise<Examined> {
@@ -65,7 +73,10 @@ async function examineGroup(survey: Survey, group: Group, plans: readonly Plan[]
 async function chooseGroups({ account, onlyGroup: name }: Survey): Promise<Group[]> {
   if (name === undefined) return account.groups.tagged();
   const group = await readGroup(account, name);
-  if (!group) throw new InvalidArgumentError(`${account.region} has no Auto Scaling group named "${name}".`);
+  if (!group)
+    throw new InvalidArgumentError(
+      `${account.region} has no Auto Scaling group named "${name}". Check the name, --region and --profile.`,
+    );
   return [group];
 }
 

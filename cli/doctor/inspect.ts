@@ -30,7 +30,7 @@ async function answerIn(commands: Commands, commandId: string, drain: number, li
   // The list cuts a long output short.
   const whole = parseInspection(drain, (await commands.read(commandId, instanceId))?.outputs ?? []);
   if (whole) return { instanceId, inspection: whole };
-  return { instanceId, failure: `The command ${commandId} ended as ${status} without a whole answer.` };
+  return { instanceId, failure: `The command ${commandId} ended as ${status} without complete output.` };
 }
 
 /** Polls a command until each instance has printed a whole inspection under the number `drain`. */
@@ -62,7 +62,9 @@ export async function awaitInspections(
 
 function failureOf(error: unknown): string {
   const isOld = isError(error, 'InvalidParameters');
-  return isOld ? 'The deployed document cannot inspect: run `cdk deploy`.' : plain(error as Error).message;
+  return isOld
+    ? 'The deployed SSM document is from an earlier release, which cannot inspect an instance. Deploy this release of asg-drain.'
+    : plain(error as Error).message;
 }
 
 /** Sends the workload's deployed drain document in the mode that changes nothing. `commands` combines the sending. */

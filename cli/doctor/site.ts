@@ -15,7 +15,8 @@ export function siteOf(survey: Survey, fleet: Fleet, planned: Planned) {
     const hosts = (await survey.clusters.activeHosts(name)).filter((host) =>
       serving.includes(host.ec2InstanceId ?? ''),
     );
-    if (hosts.length === 0) throw new Error(`No instance of the group was found in ${name}.`);
+    if (hosts.length === 0)
+      throw new Error(`No instance of the group was found in the cluster ${name}. Check the workload's cluster.`);
     const api = ecsApi(account.config, name);
     const lists = hosts.slice(0, SAMPLED_PER_GROUP).map((host) => api.tasks(host.containerInstanceArn!, []));
     return (await Promise.all(lists)).flat();

@@ -13,7 +13,7 @@ export const cloudFormation: Format = {
     const { template, archives } = exportTemplate(props, stackName);
     return {
       files: { [TEMPLATE]: `${JSON.stringify(template, null, 1)}\n`, ...archives },
-      advice: `To deploy, put a bucket of the stack's Region in place of ${BUCKET}, and run:`,
+      advice: `To deploy, replace ${BUCKET} with an S3 bucket in the stack's Region, and run:`,
       commands: [
         aws('s3', 'cp', local(out, '.'), `s3://${BUCKET}/${DEFAULT_CODE_PREFIX}`, '--recursive'),
         aws(

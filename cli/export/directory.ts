@@ -19,7 +19,7 @@ function earlierFiles(out: string, format: Format): string[] {
       const file = join(entry.parentPath, entry.name);
       const path = relative(out, file).replaceAll(sep, '/');
       if (entry.isFile() && format.wrote(path, () => readFileSync(file, 'utf8'))) return path;
-      throw refusal(out, `holds ${path}, which is no part of an export`);
+      throw refusal(out, `holds ${path}, which an export did not write or which was edited since`);
     });
 }
 

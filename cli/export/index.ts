@@ -43,7 +43,7 @@ export function run({ out, config: given, stackName, json }: Options, name: stri
 
   if (config === undefined)
     process.stderr.write(
-      `There is no ${DEFAULT_CONFIG} here, so the coordinator has no workloads, and allow: {}. Teams declare their own.\n`,
+      `There is no ${DEFAULT_CONFIG} here, so the exported coordinator has no workloads of its own. It has allow: {}, so teams can declare theirs in their own stacks. To include workloads, pass --config.\n`,
     );
   const paths = Object.keys(files);
   if (json) printJson({ format: name, out, config: config ?? null, stackName, files: paths, commands });

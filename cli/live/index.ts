@@ -14,7 +14,7 @@ const WAIT_MS = { one: 10_000, many: 3000 };
 /** For the read that is under way when the wait ends. */
 const LAST_READ_MS = 1000;
 
-const NOT_ASKED = 'Too many drains are open to ask them all. Pass --group or --workload, or use show.';
+const NOT_ASKED = 'Too many drains are open to get a live count from each. Pass --group or --workload, or use show.';
 
 const isAtWork = (record: LifecycleRecord) =>
   isDrain(record) && record.status === 'open' && !record.outcome && (isEmptying(record) || !!record.plan.document);

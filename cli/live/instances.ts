@@ -17,7 +17,7 @@ export const documentOf = ({ plan }: LifecycleRecord) => `${plan.document} ${pla
 
 function reasonFor(error: Error): string {
   if (isError(error, 'InvalidParameters'))
-    return 'The document of this drain is from an earlier release. Drains that start after the next deploy can be asked.';
+    return "This drain's SSM document is from an earlier release, which gives no live count. Drains that start after the next deploy will give one.";
   return plain(error).message;
 }
 

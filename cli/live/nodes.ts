@@ -12,7 +12,7 @@ export const isEmptying = (record: LifecycleRecord) => !!record.plan.cluster && 
 
 function reasonFor(error: Error): string {
   if (error instanceof KubernetesError && error.name === 'Unauthorized')
-    return 'Your credentials may not read the cluster: use a --profile whose access entry may list pods, and get nodes and volumes.';
+    return 'Your credentials are not allowed to read the cluster: use a --profile whose EKS access entry may list pods, and get nodes and volumes.';
   return plain(error).message;
 }
 

@@ -105,7 +105,7 @@ const ephemeralUdp: Rule = (app, { copies }) => {
   if (!waitsForConnections(app) || unwatched.length === 0) return undefined;
   const watched = app.ports.length > 0 ? app.ports : portsOf(outwardOf(app));
   return {
-    message: `${app.name} has a UDP socket on ${spellPorts(unwatched)}. That is in the ephemeral range, so a drain takes it for a client's and does not watch it.`,
+    message: `${app.name} has a UDP socket on ${spellPorts(unwatched)}. That is in the ephemeral range, so a drain assumes that it is a client's socket and does not watch it.`,
     remedy: `If it is a fixed port that clients send to, write ${portKey([...watched, ...unwatched])}.`,
   };
 };
@@ -139,7 +139,7 @@ const stoppedAtFirstZero: Rule = ({ name, traits, stopSignal, lacksSignalHandler
       ? ` If it finishes its job on SIG${stopSignal}, write exitsWhenDrained: true instead.`
       : '';
   return {
-    message: `Nothing stops the intake of ${name}, so it is stopped at the first zero of its count, and may have just taken a job.`,
+    message: `Nothing tells ${name} to take no new jobs. A drain stops it the first time that its count is 0, when it may have just taken another job.`,
     remedy: `Write stopAdmission: { run: COMMAND }, with a command that makes it take no new job.${bySignal}`,
   };
 };
@@ -148,7 +148,7 @@ const silentKeepAlives: Rule = (app, { quietSeconds }) => {
   const waitSeconds = (app.silenceSeconds ?? 0) - quietSeconds;
   if (app.silentConnections === 0 || waitSeconds < LONG_WAIT_SECONDS || app.traits.includes('exits')) return undefined;
   return {
-    message: `Clients of ${app.name} keep silent connections open, which hold each drain for up to ${spellDuration(waitSeconds)} more. The app's own count would release it at once.`,
+    message: `Clients of ${app.name} keep silent connections open, which hold each drain for up to ${spellDuration(waitSeconds)} more. The app's own count would end that wait as soon as the work is done.`,
     remedy: `Write ${OWN_COUNT} with a gauge of its requests in flight. If no answer pauses for 10s, connections: { silence: 10s } also shortens the wait.`,
   };
 };

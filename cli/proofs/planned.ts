@@ -30,7 +30,8 @@ function conditionOf({ activeWork, connections, ports, stopAdmission }: Service,
   if (!connections) return 'has no count and its connections are not waited for, so its clean stop is the proof';
 
   const { silenceSeconds, sessionLimitSeconds } = connections;
-  const limit = sessionLimitSeconds === undefined ? '' : `, or been waited for ${spellDuration(sessionLimitSeconds)}`;
+  const limit =
+    sessionLimitSeconds === undefined ? '' : `, or reached the sessionLimit of ${spellDuration(sessionLimitSeconds)}`;
   if (isWindows) return `is idle when every connection on ${where} has closed${limit}`;
   return (
     `is idle when every request on ${where} is answered and every connection has closed or been silent for ` +

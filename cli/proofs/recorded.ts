@@ -5,9 +5,9 @@ const MEANINGS: Record<Proof, string> = {
   count: "the app's own count was 0",
   'first-zero': "the app's own count was 0, but nothing kept it from taking new work before its stop",
   connections: 'no connection or UDP port held work',
-  'short-silence': 'time ended with only connections that were silent throughout the wait',
+  'short-silence': 'when the time for work ended, the only open connections had been silent for the whole wait',
   'session-limit': 'only sessions were left at connections.sessionLimit',
-  unobserved: 'the silence was waited out for traffic that could not be observed',
+  unobserved: 'traffic on a UDP port or unix socket could not be observed, so the drain waited a fixed time',
   exit: "the app's clean exit shows that its work ended",
   'clean-stop': "nothing was counted, so requests in flight were left to the app's stop",
 };

@@ -37,7 +37,7 @@ export function refuseIdleFaults(faults: readonly string[], { workloads = {} }: 
   const idle = faults.find((fault) => FAULTS_OF_COMMANDS.includes(fault));
   if (idle && Object.values(workloads).some(({ preset }) => clusterKind(preset))) {
     throw new InvalidArgumentError(
-      `The fault ${idle} strikes a drain's command on the instance, and this cluster's drain sends none. Leave it out.`,
+      `The fault ${idle} needs an SSM command on the instance, and this cluster's drain sends none. Leave the fault out.`,
     );
   }
 }
@@ -47,7 +47,7 @@ function chooseTrigger(gameDay: string, { triggers }: Offer, asked: string = tri
   if (triggers.includes(name)) return TRIGGERS[name];
   const others = Object.keys(GAME_DAYS).filter((other) => GAME_DAYS[other]!.triggers.includes(name));
   throw new InvalidArgumentError(
-    `The story of ${gameDay} works only with the trigger ${triggers.join(', ')}. ` +
+    `The game day ${gameDay} works only with the trigger ${triggers.join(', ')}. ` +
       `For ${name}, use --app or one of these game days: ${others.join(', ')}.`,
   );
 }
@@ -75,14 +75,16 @@ export async function chooseGameDay(asked: string | undefined, choice: Choice): 
   if (name !== 'scale-in') {
     const how = name in TRIGGERS ? `--trigger ${name}` : clusterKind(name) && `a workload with preset: ${name}`;
     const instead = how ? ` For your own app, use ${how}.` : '';
-    throw new InvalidArgumentError(`${name} brings its own apps. Leave out either it or --app.${instead}`);
+    throw new InvalidArgumentError(`${name} brings its own apps. Leave out either the game day or --app.${instead}`);
   }
   if (app.some((command) => !command.trim()))
     throw new InvalidArgumentError("--app needs the command that starts your app, such as 'node server.js'.");
   if (client?.trim() === '')
     throw new InvalidArgumentError("--client needs the command that runs your client, such as 'node client.js'.");
   if (client !== undefined && path !== undefined)
-    throw new InvalidArgumentError('--path is for the requests that --client replaces. Leave out one of them.');
+    throw new InvalidArgumentError(
+      '--path is for the built-in test requests, which --client replaces. Leave out one of the two options.',
+    );
   if (path?.startsWith('/') === false)
     throw new InvalidArgumentError(`--path must start with a slash, as in /${path}.`);
 

@@ -17,7 +17,9 @@ export function isModelled(options: Choice & { readonly modelled?: boolean }): b
   if (!isLinux)
     throw new InvalidArgumentError(`--${own} needs Linux, to drain real processes with an instance's shell. ${REMEDY}`);
   if (options.modelled)
-    throw new InvalidArgumentError(`--modelled starts no process, so it cannot run --${own}. Leave out one.`);
+    throw new InvalidArgumentError(
+      `--modelled starts no process, so it cannot run --${own}. Leave out one of the two options.`,
+    );
   return false;
 }
 

@@ -26,7 +26,7 @@ function facts(record: LifecycleRecord) {
     deadline: clockTime(deadlineAt),
     reason: activity ? `${reason}: ${activity}` : reason,
     proof: record.proofs && spellProofs(record.proofs),
-    released: fateOf(record) === 'released' ? 'yes: it ends whatever the outcome' : undefined,
+    released: fateOf(record) === 'released' ? 'yes: the instance is terminated, whatever the outcome' : undefined,
     heartbeats: String(heartbeats),
     version: record.appVersion,
     items: items && `${items.completed} completed, ${items.cancelled} cancelled, ${items.unknown} unknown`,
@@ -48,7 +48,7 @@ function timeline({ steps, problems, steering = [], startedAt }: LifecycleRecord
         'Claim',
         'steered',
         '',
-        `${spellSteering(one)}, by ${one.by ?? 'no name'} in the execution ${one.execution}`,
+        `${spellSteering(one)}, by ${one.by ?? 'an unnamed caller'} in the execution ${one.execution}`,
       ],
     })),
     ...problems.map(({ step, message, lastAt, count }) => ({
@@ -68,7 +68,7 @@ function activeWork(record: LifecycleRecord, now: number, unavailable?: string):
   return [
     ...plot(samples, startedAt),
     `  Last count: ${lastCount(record, now)}.${next}`,
-    ...(unavailable ? [`  That is as last reported. ${printable(unavailable)}`] : []),
+    ...(unavailable ? [`  A live count is not available. ${printable(unavailable)}`] : []),
   ];
 }
 

@@ -43,7 +43,7 @@ const waits = (rows: Status['draining']) =>
 const notLive = (rows: Status['draining']) =>
   [...new Set(rows.flatMap(({ liveUnavailable }) => liveUnavailable ?? []))].map((reason) => {
     const ids = rows.filter((row) => row.liveUnavailable === reason).map(({ instanceId }) => instanceId);
-    return printable(`As last reported, for ${some(ids)}: ${reason}`);
+    return printable(`No live count for ${some(ids)}, so the last reported one is shown. ${reason}`);
   });
 
 const kept = (title: string, rows: Status['retained'], now: number) =>

@@ -15,11 +15,11 @@ export interface CompanyProps {
    */
   readonly permissionsBoundary?: IManagedPolicy;
 
-  /** The same by its ARN, as in asg-drain.yaml, in place of `permissionsBoundary`. */
+  /** The ARN of the permissions boundary. Give this or `permissionsBoundary`, not both. */
   readonly permissionsBoundaryArn?: string;
 
   /**
-   * What the name of every role and managed policy starts with. Changing it replaces them.
+   * A prefix for the name of every role and managed policy. Changing it replaces them.
    * @default - CloudFormation generates the names
    */
   readonly rolePrefix?: string;
@@ -31,26 +31,26 @@ export interface CompanyProps {
   readonly rolePath?: string;
 
   /**
-   * For both tables, the logs, the queue and the topic. The policy of an imported key needs the statements in
-   * docs/operate/deploy-cdk.md.
+   * The KMS key that encrypts the coordinator's DynamoDB tables, logs, dead-letter queue and alarm topic. If the key is
+   * imported, add the statements in docs/operate/deploy-cdk.md to its policy.
    * @default - AWS's own keys, and none for the topic
    */
   readonly encryptionKey?: IKey;
 
-  /** The same by its ARN, as in asg-drain.yaml, in place of `encryptionKey`. */
+  /** The ARN of the KMS key. Give this or `encryptionKey`, not both. */
   readonly kmsKeyArn?: string;
 
   /**
-   * Where alarms go.
+   * The SNS topic to which the coordinator's alarms go.
    * @default - a new topic, without subscribers
    */
   readonly alarmTopic?: ITopic;
 
-  /** The same by its ARN, as in asg-drain.yaml, in place of `alarmTopic`. */
+  /** The ARN of the SNS topic for alarms. Give this or `alarmTopic`, not both. */
   readonly alarmTopicArn?: string;
 
   /**
-   * For every resource that takes tags, and for the workloads' documents. `Tags.of` and stack tags reach them all too.
+   * Tags for every resource that takes them, and for the workloads' SSM documents. `Tags.of` and stack tags work too.
    * @default - none
    */
   readonly tags?: Readonly<Record<string, string>>;

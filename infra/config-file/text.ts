@@ -14,7 +14,11 @@ function attempt<Result>(file: string, operation: (file: string) => Result): Res
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     return code === 'ENOENT'
-      ? refuse(file, 'does not exist', 'Create it, or name another file.')
+      ? refuse(
+          file,
+          'does not exist',
+          'Create it, or name another file. `asg-drain init GROUP` proposes one for an existing group.',
+        )
       : refuse(file, `cannot be read (${code})`, 'Check its path and permissions.');
   }
 }

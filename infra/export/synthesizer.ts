@@ -39,13 +39,13 @@ export class BucketSynthesizer extends StackSynthesizer {
   private declarePlace() {
     const stack = this.boundStack;
     const bucket = new CfnParameter(stack, 'CodeBucket', {
-      description: `The bucket that holds the archives, in the stack's Region. ${REGION_MARK} in it stands for that Region.`,
+      description: `The S3 bucket that holds the exported zip files, in the stack's Region. ${REGION_MARK} in the name is replaced with that Region.`,
       allowedPattern: '[a-z0-9.-]*(\\{region\\})?[a-z0-9.-]*',
       minLength: 3,
       constraintDescription: `must be the name of a bucket, with ${REGION_MARK} at most once`,
     }).valueAsString;
     const prefix = new CfnParameter(stack, 'CodePrefix', {
-      description: "What stands before an archive's name in its key.",
+      description: 'The S3 key prefix under which the exported zip files were uploaded.',
       default: DEFAULT_CODE_PREFIX,
       allowedPattern: '([^/].*/)?',
       constraintDescription: 'must be empty, or end with / and not start with it',

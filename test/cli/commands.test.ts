@@ -163,6 +163,6 @@ test('missing credentials, Region or permission get one sentence', async () => {
   expect(await without({ AWS_ACCESS_KEY_ID: undefined })).toMatch(/^No AWS credentials were found: .*\n$/);
   expect(await without({ AWS_REGION: undefined, AWS_DEFAULT_REGION: undefined })).toMatch(/^No Region is set: .*\n$/);
   cloud.faults = { call: ({ caller }) => (caller === 'user' ? { error: 'denied' } : undefined) };
-  expect(await without({})).toMatch(/^Your credentials may not call tag:GetResources: .*\n$/);
+  expect(await without({})).toMatch(/^Your credentials are not allowed to call tag:GetResources: .*\n$/);
   cloud.faults = {};
 });

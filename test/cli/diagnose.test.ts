@@ -262,7 +262,7 @@ story('names the peers that a drain waits for', async ({ leave, evidence }) => {
   const detail = 'Active work is still 1: 10.0.4.7:51234 (unanswered for 41 s).';
   const steps = sound.record.steps.map((step) => (step.status === 'waiting' ? { ...step, detail } : step));
   expect(await findingsOf({ ...sound, record: { ...sound.record, steps } })).toMatchObject([
-    { cause: 'It is waiting for running work to end.', evidence: expect.arrayContaining([detail]) },
+    { cause: 'The drain is waiting for running work to end.', evidence: expect.arrayContaining([detail]) },
   ]);
 });
 
@@ -306,7 +306,7 @@ story('explains a long settle, an error, a retention and an end without a known 
   });
   expect(await first({ outcome: 'failed', cause: { step: 'Claim', message: 'why' } })).toMatchObject({
     check: 'unclean',
-    cause: 'It ended as failed at Claim: why',
+    cause: 'The drain ended as failed at Claim: why',
   });
   const failed = (name) => first({ steps: [{ name, status: 'failed', startedAt: now, endedAt: now }] });
   expect([(await failed('Stop_2')).keys, (await failed('Checkpoint')).keys]).toEqual([['stop'], ['checkpoint']]);

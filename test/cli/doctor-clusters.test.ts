@@ -124,7 +124,10 @@ test.each([
   ['agents', [/^finding standalone-tasks: .*stopLast: \[family:logs, family:standalone\]/]],
   ['mended', []],
   ['jobs', []],
-  ['locked', [/^notChecked karpenter: .*may not list/, /^notChecked termination-handler/, /^notChecked ip-targets/]],
+  [
+    'locked',
+    [/^notChecked karpenter: .*not allowed to list/, /^notChecked termination-handler/, /^notChecked ip-targets/],
+  ],
 ])('says what there is to say of the group %s, and no more', (group, patterns) => {
   expect(notesOf(group)).toEqual(patterns.map((pattern) => expect.stringMatching(pattern)));
 });

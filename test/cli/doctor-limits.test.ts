@@ -32,7 +32,7 @@ describe('against the local cloud', () => {
 
   test("advises on a group that can outgrow its hook's timeout", () => {
     expect(of(sound.json.advice, 'group-size')).toMatchObject([
-      { group: 'open', message: expect.stringMatching(/grow to 3001 .* only 3000 .* 5m/) },
+      { group: 'open', message: expect.stringMatching(/grow to 3001 .* only 3000 instances .* 5m/) },
     ]);
   });
 
@@ -48,7 +48,7 @@ describe('against the local cloud', () => {
     scene.cloud.faults.call = ({ service }) => (service === 'lambda' ? { error: 'denied' } : undefined);
     const { code, json } = await scene.cli('doctor', '--json');
     expect(of(json.notChecked, 'lambda-concurrency').map(({ message }) => message)).toEqual(
-      Array(4).fill(expect.stringContaining('may not call lambda:GetAccountSettings')),
+      Array(4).fill(expect.stringContaining('not allowed to call lambda:GetAccountSettings')),
     );
     expect({ ...json, notChecked: json.notChecked.filter(({ check }) => check !== 'lambda-concurrency') }).toEqual({
       ...sound.json,

@@ -174,7 +174,9 @@ test('finds nothing in a sound group, and advises from its past drains', async (
 
 test('never counts as passed what it could not check', () => {
   const { passed } = all.json.groups.find(({ group }) => group === 'unreachable');
-  expect(of(all.json.notChecked, 'unreachable')).toContain('probes: No instance in service could be asked.');
+  expect(of(all.json.notChecked, 'unreachable')).toContain(
+    'probes: No instance in service could be reached through SSM.',
+  );
   expect(passed).not.toContain('probes');
 });
 
@@ -186,8 +188,8 @@ test("reads disruption budgets with the operator's rights, and says so when it m
       .filter(({ check }) => check === 'spare-capacity' || check === 'disruption-budgets')
       .map(({ kind, message }) => `${kind} ${message}`);
   expect(await notes()).toEqual([
-    expect.stringMatching(/^notChecked Your credentials may not list nodes in shop/),
-    expect.stringMatching(/^notChecked Your credentials may not list poddisruptionbudgets in shop/),
+    expect.stringMatching(/^notChecked Your credentials are not allowed to list nodes in shop/),
+    expect.stringMatching(/^notChecked Your credentials are not allowed to list poddisruptionbudgets in shop/),
   ]);
   cloud.eks.accessEntries.set('operator', { cluster: 'shop', role: 'user' });
   expect(await notes()).toEqual([

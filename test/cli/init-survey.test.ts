@@ -77,9 +77,9 @@ test('sends a Windows instance the survey in PowerShell, and proposes its servic
 });
 
 test.each([
-  [{ denied: 'SendCommand' }, 'may not call ssm:SendCommand'],
+  [{ denied: 'SendCommand' }, 'not allowed to call ssm:SendCommand'],
   [{ agent: 'offline' }, 'SSM agent that is online'],
-  [{ stdout: '0 app 1 name nginx\n' }, 'without a whole answer'],
+  [{ stdout: '0 app 1 name nginx\n' }, 'without complete output'],
   [{ stdout: linesOf([]) }, 'looks like an app'],
 ])('guesses from the group, and says why, with %j', async (trouble, why) => {
   const { code, settings, notes } = await init(trouble);

@@ -24,7 +24,10 @@ test('proposes a valid workload from a group, with no coordinator deployed', asy
     expect(found.stdout).toContain(`Tag ${data.id} with`);
     expect(found.stdout).not.toContain(root.id);
     expect(found.stderr).toContain("asg-drain attach 'my shop' my-shop");
-    expect([missing.code, missing.stderr]).toEqual([2, 'us-east-1 has no Auto Scaling group named "other".\n']);
+    expect([missing.code, missing.stderr]).toEqual([
+      2,
+      'us-east-1 has no Auto Scaling group named "other". Check the name, --region and --profile.\n',
+    ]);
   } finally {
     cloud.close();
   }

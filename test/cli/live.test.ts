@@ -50,7 +50,9 @@ test('without an answer, status gives the last count, its age and the reason', (
     };
     const status = await readStatus(account);
     expect(rowsOf(status)[0].activeWorkText).toMatch(/^1, \d\ds ago$/);
-    expect(draw(status, {})).toMatch(/As last reported, for .*may not call ssm:SendCommand/);
+    expect(draw(status, {})).toMatch(
+      /No live count for .*last reported one is shown.*not allowed to call ssm:SendCommand/,
+    );
   }));
 
 test('of 1,000 drains 50 are asked, with one command, and a watch asks again only after 50 s', () =>

@@ -19,7 +19,7 @@ test('the shortest deadline scales the default timeouts down', () => {
 
 test('a budget that cannot fit names its parts and a deadline that would', () => {
   expect(refusalOf({ deadline: '1m', settle: '30s', stop: { timeout: '45s' } }).message).toBe(
-    'workloads.api.deadline: cannot hold settle 30s + waiting for work 5s + stop 45s + completion 6s (found 1m). Raise deadline to 1m29s, or shorten settle or stop.timeout.',
+    'workloads.api.deadline: is too short for settle 30s + waiting for work 5s + stop 45s + completion 6s (found 1m). Raise deadline to 1m29s, or shorten settle or stop.timeout.',
   );
 });
 

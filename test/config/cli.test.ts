@@ -1,4 +1,7 @@
 import { coloursFor, formatDuration } from '../../cli/output';
+import { FAULTS } from '../../rehearsal/faults';
+import { GAME_DAYS } from '../../rehearsal/game-days';
+import { TRIGGERS } from '../../rehearsal/game-days/triggers';
 import { runNode, scratchFiles } from './support';
 
 const write = scratchFiles();
@@ -27,7 +30,7 @@ test('check says how each app will be proved idle', () => {
   expect(sentences).toEqual(
     [
       /^api is idle when every request on its listeners .* silent for 1m; if it has no listener, its clean exit/,
-      /^web is idle when every request on ports 80, 443 .* silent for 20s, or been waited for 2m\.$/,
+      /^web is idle when every request on ports 80, 443 .* silent for 20s, or reached the sessionLimit of 2m\.$/,
       /^api is idle when the field active from GET \/status is 0, after it is told to take no new work\.$/,
       /^api is idle when it exits cleanly, after requests on its listeners are answered and it is told to stop\.$/,
       /^render is stopped the first time that .* is 0, though nothing keeps it from taking new work\.$/,
@@ -89,6 +92,13 @@ test('help loads no command, and check does not load the CDK', () => {
   expect(help.stderr).toContain('vendor/commander');
   expect(help.stderr).not.toMatch(/(node_modules|vendor)\/(zod|yaml|aws-cdk-lib|@aws-sdk)/);
   expect(loadedBy('check').stderr).not.toContain('node_modules/aws-cdk-lib');
+});
+
+test("rehearse's help lists every game day, trigger and fault, and ends with examples and its page", () => {
+  const { stdout } = cli('rehearse', '--help');
+  const lists = [GAME_DAYS, TRIGGERS, FAULTS].map((choices) => Object.keys(choices).join(', '));
+  for (const list of lists) expect(stdout.replace(/\s+/g, ' ').replaceAll(' (default)', '')).toContain(list);
+  expect(stdout).toMatch(/\nExamples:\n( {2}asg-drain rehearse .*\n)+\nManual: \/.*rehearsing\.md\n$/);
 });
 
 test('a terminal gets colour unless NO_COLOR is set', () => {

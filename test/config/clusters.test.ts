@@ -61,7 +61,7 @@ describe('the keys', () => {
     [{ ...EKS, waitFor: ['runner'] }, 'Write namespace/name'],
     [{ ...EKS, stopLast: ['ci/(a|b)'] }, 'is not a pattern for pods that stopLast takes'],
     [{ ...EKS, leave: ['a=b,c=d'] }, 'is not a pattern for pods that leave takes'],
-    [{ services: [{ preset: 'ecs' }] }, 'is for a whole instance'],
+    [{ services: [{ preset: 'ecs' }] }, "is a cluster's preset, which applies to a whole instance"],
     [{ ...API, maxConcurrent: 0 }, 'maxConcurrent: is not a whole number'],
   ])('%j is refused, once', (keys, text) => {
     const { message, problems } = refusal(() => parse(keys));

@@ -43,7 +43,10 @@ test.each([
   [{ launch: { setUp: 'make' } }, 'launch.setUp: is not a map'],
   [{ launch: { setUp: [{ run: 'a' }, { rn: 'b' }] } }, 'launch.setUp.1.rn: is not a known key. Did you mean run?'],
   [{ launch: { setUp: [{}] } }, 'launch.setUp.0: has nothing to do. Add run'],
-  [{ preset: 'stateful', port: undefined, launch: { ready: { get: '/' } } }, 'launch.ready: has no port to ask'],
+  [
+    { preset: 'stateful', port: undefined, launch: { ready: { get: '/' } } },
+    'launch.ready: has no port for its request',
+  ],
 ])('refuses %j', (keys, message) => {
   expect(refusalOf(keys).message).toContain(message);
 });

@@ -93,9 +93,9 @@ test.each([
   [{ stop: { post: '/', port: 1, socket: '/s' } }, 'has two addresses'],
   [{ container: 'web' }, 'is given as well as service'],
   [{ service: undefined, stop: { run: 'halt' }, exitsWhenDrained: true }, 'needed by the wait for its exit'],
-  [{ activeWork: 'exit', stallLimit: '1m' }, 'has no progress to watch'],
+  [{ activeWork: 'exit', stallLimit: '1m' }, 'has no count to watch'],
   [{ consul: true }, 'consul: is not a map'],
-  [{ consul: { settle: '10m' } }, 'cannot hold settle 10m'],
+  [{ consul: { settle: '10m' } }, 'is too short for settle 10m'],
   [{ fluentBit: {}, deadline: '30s' }, 'has no time left for a proof'],
   [{ cloudWatchAgent: {} }, 'cloudWatchAgent.files: is missing'],
 ])('refuses %j with that one problem', (keys, expected) => {

@@ -14,7 +14,9 @@ test('200 workloads fit one coordinator, which still drains, and the 201st is re
     const teams = [];
     for (let number = 2; number <= 200; number++) teams.push(await cloud.deploy(teamOf(`w${number}`), `Team${number}`));
     expect(cloud.ssm.documents.size).toBe(400);
-    await expect(cloud.deploy(teamOf('w201'), 'Late')).rejects.toThrow('w201: is one more than the 200 that fit');
+    await expect(cloud.deploy(teamOf('w201'), 'Late')).rejects.toThrow(
+      'w201: cannot be added, since the coordinator already has its limit of 200 workloads',
+    );
     expect(cloud.ssm.documents.size).toBe(400);
 
     const group = cloud.addGroup({ name: 'last', tags: { 'asg-drain:workload': 'w200' } });

@@ -169,7 +169,7 @@ test.each([
   [{ ...api, heartbeatTimeout: '40s' }, 'heartbeatTimeout', 'heartbeatTimeout: 40s', { heartbeatTimeout: '40s' }],
 ])('%j needs the owner to allow it, and then holds the owner to that', (settings, key, line, allow) =>
   withTeam({}, async ({ fleet, deployment, declare }) => {
-    const problem = `workloads.orders.${key}: needs more than the coordinator is allowed. Ask its owner to add \`${line}\``;
+    const problem = `workloads.orders.${key}: needs something that the coordinator does not allow. Ask the coordinator's owner to add \`${line}\``;
     await expect(declare('Early', 'orders', settings)).rejects.toThrow(problem);
     await fleet.update(deployment, releaseOf({ allow }));
     await declare('Team', 'orders', settings);

@@ -1,5 +1,5 @@
 /** The coordinator's own permissions, functions and executions. */
-import { isHeld, roughly } from '../../account/progress';
+import { isHeld, kindOf, roughly } from '../../account/progress';
 import { awsCommand } from '../../account/command-line';
 import { isRetained } from '../../../lambdas/core/lifecycle';
 import type { Evidence } from '../evidence';
@@ -36,9 +36,9 @@ export const lambdaCrashed: Diagnosis = (evidence) => {
   if (lines.length === 0) return undefined;
   return {
     harmless: isCarryingOn(evidence),
-    cause: "A step's Lambda function crashed, timed out or could not be run.",
+    cause: "The coordinator's Lambda function crashed, timed out or could not be run.",
     evidence: lines,
-    advice: "The workflow tries such a step again. If it keeps happening, read the function's log.",
+    advice: "The workflow retries the call. If this keeps happening, read the function's log.",
     next: onInstance(evidence, 'show'),
   };
 };
@@ -53,7 +53,7 @@ export const throttled: Diagnosis = (evidence) => {
     evidence: [calls.length > 0 && `Throttled at least once: ${calls.join(', ')}`, ...gaveUp],
     keys: ['maxConcurrent'],
     advice:
-      "They are retried. The limits are shared by the whole account; in a mass drain, the workload's maxConcurrent eases them.",
+      "The coordinator retries throttled calls. The whole account shares AWS's rate limits, so if many instances drain at once, set the workload's maxConcurrent.",
     next: onInstance(evidence, 'show'),
   };
 };
@@ -65,9 +65,9 @@ export const handlerError: Diagnosis = (evidence) => {
   if (lines.length === 0) return undefined;
   return {
     harmless: isCarryingOn(evidence),
-    cause: 'A step of the coordinator met an error.',
+    cause: 'One of the calls that the coordinator makes failed.',
     evidence: lines,
-    advice: 'The step is tried again for as long as there is time.',
+    advice: 'The coordinator retries the call for as long as there is time.',
     next: onInstance(evidence, 'show'),
   };
 };
@@ -76,9 +76,10 @@ export const executionDead: Diagnosis = (evidence) => {
   const { record, owner } = evidence;
   if (record?.status !== 'open' || !owner || owner.status === 'RUNNING') return undefined;
   return {
-    cause: 'No execution is at work on the instance.',
-    evidence: [`Its owner ${owner.name} is ${owner.status}${owner.error ? `, with ${owner.error}` : ''}`],
-    advice: 'The reconciler restarts it for as long as its hook waits. Mend the cause, then replay.',
+    cause: "The instance's record is open, but its Step Functions execution is no longer running.",
+    evidence: [`The execution ${owner.name} is ${owner.status}${owner.error ? `, with ${owner.error}` : ''}`],
+    advice:
+      'The reconciler starts a new execution for as long as the instance waits on its hook. Fix what stopped this one, then replay.',
     next: onInstance(evidence, 'replay'),
   };
 };
@@ -96,7 +97,7 @@ export const kept: Diagnosis = (evidence) => {
       record && `Its drain began ${roughly(now - record.startedAt)} ago, and its outcome is ${record.outcome}`,
     ],
     keys: ['defaultResult'],
-    advice: 'Save what you need from it first.',
+    advice: 'Save what you need from the instance, then release it.',
     next: onInstance(evidence, 'release'),
   };
 };
@@ -106,9 +107,9 @@ export const unclean: Diagnosis = (evidence) => {
   const { record } = evidence;
   if (!record?.cause || record.outcome === 'skipped') return undefined;
   return {
-    cause: `It ended as ${record.outcome} at ${record.cause.step}: ${record.cause.message}`,
+    cause: `The ${kindOf(record)} ended as ${record.outcome} at ${record.cause.step}: ${record.cause.message}`,
     evidence: record.problems.map(problemLine),
-    advice: 'Its timeline and logs tell more.',
+    advice: 'No check knows the cause. Read the timeline, and follow its link to the logs.',
     next: onInstance(evidence, 'show'),
   };
 };
@@ -119,6 +120,6 @@ export const unread: Diagnosis = ({ unread: errors, options }) =>
     : {
         cause: 'Some evidence could not be read, so a cause may have been missed.',
         evidence: errors,
-        advice: 'docs/reference/commands.md lists the permissions that diagnose needs.',
+        advice: 'The permissions that diagnose needs are in docs/reference/commands.md, in the asg-drain package.',
         next: awsCommand(options, 'sts', 'get-caller-identity'),
       };

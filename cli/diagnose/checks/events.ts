@@ -6,7 +6,7 @@ import { activityLine, LAG_MS, onInstance, type Diagnosis } from './common';
 import { otherHooks } from './hooks';
 
 const RULE_ADVICE =
-  "If it happens again, see whether the stack's EventBridge rules are enabled, and look in its dead-letter queue.";
+  "If it happens again, check that the stack's EventBridge rules are enabled, and look in the stack's dead-letter queue.";
 
 export const eventLost: Diagnosis = (evidence) => {
   const { record, executions, sawEveryExecution, state, group, hook } = evidence;
@@ -22,7 +22,7 @@ export const eventLost: Diagnosis = (evidence) => {
       harmless: true,
       cause: `The hook's event never arrived, so ${record.trigger === 'sweep' ? 'the reconciler' : 'a person'} started the work.`,
       evidence: [`The record's trigger is ${record.trigger}`, searched],
-      advice: `That costs up to a minute. ${RULE_ADVICE}`,
+      advice: `A lost event delays the start by up to a minute. ${RULE_ADVICE}`,
       next: onInstance(evidence, 'show'),
     };
   }
@@ -30,14 +30,14 @@ export const eventLost: Diagnosis = (evidence) => {
   if (transitions.length === 0 || !group?.hooks.some(({ name }) => name === ours)) return undefined;
   const others = otherHooks(evidence).map(({ name }) => name);
   return {
-    cause: "The instance waits, but the hook's event has not arrived.",
+    cause: "The instance is waiting on a lifecycle hook, but the hook's event has not arrived.",
     evidence: [
       `It is ${state}, and has no record`,
       searched,
       activityLine(evidence),
       others.length > 0 && `It may also be waiting on ${others.join(', ')}`,
     ],
-    advice: `The reconciler starts it within a minute, and a replay at once. ${RULE_ADVICE}`,
+    advice: `The reconciler starts an execution within a minute. To start one now, replay. ${RULE_ADVICE}`,
     next: onInstance(evidence, 'replay'),
   };
 };
@@ -50,12 +50,12 @@ export const commandEventLost: Diagnosis = (evidence) => {
   if (!isUnheard && !record?.missedWakes) return undefined;
   return {
     harmless: !isUnheard,
-    cause: `The event that the command had ended ${isUnheard ? 'has not arrived, so the execution sleeps on' : 'never arrived, so the execution slept until its timeout'}.`,
+    cause: `The SSM command has ended, but its status event ${isUnheard ? 'has not arrived, so the execution is still waiting for it' : 'never arrived, so the execution waited until its timeout'}.`,
     evidence: [
       isUnheard && `SSM says that ${command.id} ended ${roughly(now - command.lastActiveAt)} ago, as ${command.status}`,
       !!record.missedWakes && `Commands whose end was found only by a timeout: ${record.missedWakes}`,
     ],
-    advice: `The wait ends with the command's slice, so this only costs time. ${RULE_ADVICE}`,
+    advice: `The execution wakes by itself within 15 minutes, so a lost event only costs time. ${RULE_ADVICE}`,
     next: isUnheard ? onInstance(evidence, 'replay') : ourCommand(options, 'status'),
   };
 };
@@ -70,7 +70,7 @@ export const eventRepeated: Diagnosis = (evidence) => {
     harmless: true,
     cause: "The hook's event arrived more than once, or was replayed by hand.",
     evidence: twins.map(({ name, status }) => `The execution ${name} is ${status}, with the same lifecycle token`),
-    advice: 'One execution owns the instance, and the others end in Ignored.',
+    advice: 'Nothing needs to be done: one execution does the work, and the others end in the state Ignored.',
     next: onInstance(evidence, 'show'),
   };
 };

@@ -22,10 +22,10 @@ export const hookMissing: Diagnosis = (evidence) => {
   if (!group || !state || (record && record.status !== 'open') || group.hooks.some(({ name }) => name === hook))
     return undefined;
   return {
-    cause: `The group ${group.name} lacks this coordinator's hook, so its instances end without a drain.`,
+    cause: `The group ${group.name} lacks this coordinator's lifecycle hook, so its instances are terminated without a drain.`,
     evidence: [`Its hooks: ${group.hooks.map(({ name }) => name).join(', ') || 'none'}`],
     advice: group.isAttached
-      ? 'The reconciler puts it back, unless it is failing or silent.'
+      ? "The reconciler puts the hook back within minutes. If it does not, read the reconciler's log."
       : 'The group needs a tag that names a deployed workload.',
     next: group.isAttached ? doctor(evidence) : ourCommand(options, 'attach', group.name),
   };
@@ -41,13 +41,14 @@ export const otherHook: Diagnosis = (evidence) => {
   return {
     cause: `The instance waits on another hook: ${others.map(({ name }) => name).join(' or ')}.`,
     evidence: [
-      `It is ${state}, and ${record ? `ours ended with ${record.result ?? 'no result'}` : 'has no open record'}`,
+      `It is ${state}, and ${record ? `the coordinator's lifecycle action ended with ${record.result ?? 'no result'}` : 'has no open record'}`,
       ...others.map(
         ({ name, timeoutSeconds, defaultResult }) =>
           `${name} gives ${String(defaultResult)} after ${roughly(Number(timeoutSeconds) * 1000)} without a heartbeat`,
       ),
     ],
-    advice: 'Whoever serves that hook must complete it.',
+    advice:
+      "That hook is not this coordinator's. The tool that owns it must complete its lifecycle action, or the hook times out.",
     next: onGroup(evidence, 'describe-lifecycle-hooks'),
   };
 };
@@ -67,7 +68,9 @@ export const heartbeatsStopped: Diagnosis = (evidence) => {
       `The hook was last extended ${roughly(now - lastHeartbeatAt)} ago`,
     ],
     keys: areUsedUp ? ['maxHeartbeats', 'heartbeatTimeout'] : [],
-    advice: areUsedUp ? 'Raise maxHeartbeats or heartbeatTimeout.' : 'A new execution sends one at once.',
+    advice: areUsedUp
+      ? 'Raise maxHeartbeats or heartbeatTimeout.'
+      : 'Replay now: a new execution sends a heartbeat at once.',
     next: onInstance(evidence, areUsedUp ? 'show' : 'replay'),
   };
 };
@@ -90,8 +93,8 @@ export const actionEnded: Diagnosis = (evidence) => {
     advice: expired
       ? wereUsedUp
         ? 'Raise maxHeartbeats or heartbeatTimeout.'
-        : 'Find why the heartbeats stopped.'
-      : "Another hook's ABANDON, a person's call, or deleting the hook or the group does that.",
+        : "The heartbeats stopped. Look for an outage or a denied call in the coordinator's logs. A longer heartbeatTimeout survives a longer outage."
+      : 'Look for an ABANDON from another hook, a call to CompleteLifecycleAction by a person or a tool, or the deletion of the hook or the group.',
     next: doctor(evidence),
   };
 };
@@ -102,7 +105,7 @@ export const balancerDelay: Diagnosis = (evidence) => {
   return {
     harmless: true,
     cause:
-      'Auto Scaling is waiting out the deregistration delay of the attached load balancers. The hook comes after it.',
+      'Auto Scaling is waiting out the deregistration delay of the attached load balancers. The drain begins after that delay.',
     evidence: [
       `It is ${state}${activity ? `, since ${roughly(now - Number(activity.StartTime))} ago` : ''}`,
       activityLine(evidence),
@@ -123,18 +126,19 @@ export const scaleInHeldUp: Diagnosis = (evidence) => {
   if (group.isPaused) {
     return {
       harmless: surplus.length === 0,
-      cause: `The group ${group.name} is paused, so nothing leaves it.`,
+      cause: `The group ${group.name} is paused, so it terminates no instance.`,
       evidence: ['Its Terminate process is suspended', size],
       keys: ['breaker'],
-      advice: "A person did that, or the workload's breaker.",
+      advice:
+        "A person paused the group, or the workload's breaker did after repeated unclean drains. Resume it once the cause is fixed.",
       next: ourCommand(options, 'resume', group.name),
     };
   }
   if (!surplus.some((one) => one.instanceId === instanceId && one.isProtected)) return undefined;
   return {
-    cause: 'The group is too large, and the instance is protected from scale-in.',
+    cause: 'The group is above its desired capacity, and the instance is protected from scale-in.',
     evidence: [size],
-    advice: 'Remove the protection, or take the instance out yourself.',
+    advice: 'Remove the protection, or drain the instance yourself.',
     next: ourCommand(options, 'drain', instanceId, '--decrement'),
   };
 };

@@ -5,7 +5,7 @@ import { warnAt, workUntil } from '../../../lambdas/core/schedule';
 import { platformOf } from '../../../lambdas/core/workload';
 import { DRAIN_STEPS } from '../../../ssm-documents/steps';
 import { awsCommand, ourCommand } from '../../account/command-line';
-import { clockTime, lastCount, roughly, waitingStepOf } from '../../account/progress';
+import { clockTime, kindOf, lastCount, roughly, waitingStepOf } from '../../account/progress';
 import { holdersOf, trafficEndOf } from '../../troubleshooting/node';
 import type { Evidence } from '../evidence';
 import {
@@ -33,12 +33,13 @@ export const instanceVanished: Diagnosis = (evidence) => {
   const died = record.outcome === 'gone' && record.cause?.code === 'instance-dead';
   if (!died && !(record.status === 'open' && !record.outcome && isDead)) return undefined;
   return {
-    cause: 'The instance died, or was ended outside its group, before its work was over.',
+    cause: 'The instance died, or was terminated without going through Auto Scaling, before its work was over.',
     evidence: [
       died ? `${record.cause?.step}: ${record.cause?.message}` : `EC2 says that it is ${instance?.state}`,
       activityLine(evidence),
     ],
-    advice: 'No hook holds back EC2 itself, Spot or failed hardware. CloudTrail shows who called TerminateInstances.',
+    advice:
+      'A lifecycle hook cannot delay a termination through EC2, a Spot interruption or a hardware failure. CloudTrail shows who called TerminateInstances.',
     next: onGroup(evidence, 'describe-scaling-activities'),
   };
 };
@@ -72,10 +73,10 @@ export const agentOffline: Diagnosis = (evidence) => {
       : `its SSM agent ${isDown ? 'is' : 'was'} offline`;
   return {
     harmless: endedCleanly(evidence) || (!isDown && !record.outcome),
-    cause: `The instance was out of reach: ${why}.`,
+    cause: `SSM could not run commands on the instance: ${why}.`,
     evidence: [isDown && `SSM says that the agent is ${agent}`, ...noted],
     advice:
-      "It needs the system that its workload's platform names, a running agent, a role that allows SSM, and a route to SSM. Without them it gets its time, and nothing is proved.",
+      "The instance needs a running SSM agent, a role with AmazonSSMManagedInstanceCore, a route to SSM, and the operating system that its workload's platform names. Without them, asg-drain can neither check the app nor stop it.",
     next: isDown
       ? awsCommand(options, 'ssm', 'describe-instance-information', '--filters', `Key=InstanceIds,Values=${instanceId}`)
       : doctor(evidence),
@@ -92,7 +93,7 @@ export const commandStuck: Diagnosis = (evidence) => {
   return {
     cause: 'SSM accepted the command, but the instance has not reported its end.',
     evidence: [...noted, ...stderrOf(evidence)],
-    advice: `A full disk or a hung agent does this. The agent's log is in ${AGENT_LOGS[platformOf(record.plan)]}.`,
+    advice: `Look for a full disk or a hung SSM agent. The agent's log is in ${AGENT_LOGS[platformOf(record.plan)]}.`,
     next: commandOutput(evidence),
   };
 };
@@ -135,7 +136,7 @@ export const stepFailed: Diagnosis = (evidence) => {
       ...stderrOf(evidence),
     ],
     keys: keysOfStep(first.name),
-    advice: `Mend the app, or this step of the workload. ${evidence.record?.plan.platform === 'windows' ? '`asg-drain script` tries both on a test host' : '`asg-drain rehearse --app` tries both on your own computer'}.`,
+    advice: `Fix the app, or the workload's settings for this step. ${evidence.record?.plan.platform === 'windows' ? '`asg-drain script` tries both on a test host' : '`asg-drain rehearse --app` tries both on your own computer'}.`,
     next: commandOutput(evidence),
   };
 };
@@ -166,11 +167,11 @@ export const probeUnknown: Diagnosis = (evidence) => {
   if (!isRefused && !(isWork(step.name) && evidence.record?.samples.at(-1)?.[1] === null)) return undefined;
   return {
     cause: isWork(step.name)
-      ? 'The app gives no count of its work, and unknown is never idle.'
-      : 'The app has not accepted the order to stop taking work.',
+      ? "The app's active work cannot be counted, so the drain keeps waiting."
+      : 'The step that tells the app to stop taking work has not succeeded.',
     evidence: [`${step.name} waits${step.detail ? `: ${step.detail}` : ''}`, ...stderrOf(evidence)],
     keys: [isRefused ? 'stopAdmission' : 'activeWork', 'port'],
-    advice: "Hold the workload's port, stopAdmission and activeWork against what the app serves.",
+    advice: "Check that the workload's port, stopAdmission and activeWork match what the app really serves.",
     next: doctor(evidence),
   };
 };
@@ -179,9 +180,9 @@ const holderLines = (record: LifecycleRecord) =>
   holdersOf(record).map(({ filter, count, names }) => `Held by ${filter} (${count}): ${names}`);
 
 const APP_ADVICE =
-  'Find what holds that work, such as a lock or a stream. If it is only long, raise deadline. For a peer that never hangs up, set connections.sessionLimit or connections.ignore.';
+  'Find out what keeps the work from ending, such as a lock or a stream. If the work just needs longer, raise deadline. `asg-drain extend` gives more time to a drain that is still waiting. For a peer that never hangs up, set connections.sessionLimit or connections.ignore.';
 const NODE_ADVICE =
-  "If that work is only long, raise deadline. If it never ends, as an agent does not, name it in stopLast or leave. If it cannot move, look at its disruption budget or its service's percentages, and at the cluster's spare capacity.";
+  "If the tasks or pods just need longer, raise deadline. If one never ends, such as a log agent, name it in stopLast or leave. If one cannot move, look at its disruption budget or its service's percentages, and at the cluster's spare capacity.";
 
 export const appBlocked: Diagnosis = (evidence) => {
   const { record, now } = evidence;
@@ -200,7 +201,7 @@ export const appBlocked: Diagnosis = (evidence) => {
       `${step.name} ${expired ? 'expired' : 'waits'}${step.detail ? `: ${step.detail}` : ''}`,
       ...holderLines(record),
       record.samples.length > 0 &&
-        `Active work: ${lastCount(record, now)}, as it was at ${clockTime(unchangedSince(record)!)}`,
+        `Active work: ${lastCount(record, now)}, unchanged since ${clockTime(unchangedSince(record)!)}`,
     ],
     keys: isNode ? ['deadline', 'stopLast', 'leave'] : ['deadline', 'connections.sessionLimit', 'connections.ignore'],
     advice: isNode ? NODE_ADVICE : APP_ADVICE,
@@ -210,7 +211,7 @@ export const appBlocked: Diagnosis = (evidence) => {
 
 function awaitedBy(step?: string): string {
   if (step === undefined) return 'the first report of its command, which runs on the instance';
-  if (step === 'TakeTurn') return 'its turn';
+  if (step === 'TakeTurn') return "one of the workload's maxConcurrent slots";
   if (isStop(step)) return 'the app to exit';
   return isWork(step) ? 'running work to end' : `the step ${step}`;
 }
@@ -230,7 +231,7 @@ export const stillWaiting: Diagnosis = (evidence) => {
   const endsBy = isStop(step?.name) || now > workUntil(record) ? record.deadlineAt : workUntil(record);
   return {
     harmless: true,
-    cause: `It is waiting for ${what}.`,
+    cause: `The ${kindOf(record)} is waiting for ${what}.`,
     evidence: [
       step?.detail,
       ...holderLines(record),
@@ -238,7 +239,7 @@ export const stillWaiting: Diagnosis = (evidence) => {
       `The wait ends by ${clockTime(endsBy)}`,
     ],
     keys: step?.name === 'TakeTurn' ? ['maxConcurrent'] : isSettling ? ['settle'] : [],
-    advice: 'It goes on by itself.',
+    advice: 'Nothing needs to be done: there is still time.',
     next: ourCommand(options, 'status', '--watch'),
   };
 };

@@ -14,7 +14,8 @@ export const workLeftBehind: Diagnosis = (evidence) => {
         : 'The app gave some jobs back, and another worker starts them again.',
     evidence: [`${items.completed} completed, ${items.cancelled} cancelled, ${items.unknown} unknown`],
     keys: ['deadline', 'checkpoint'],
-    advice: "Reconcile them from the app's log. Raise deadline, or checkpoint long jobs.",
+    advice:
+      "Check in the app's log what became of those jobs. For later drains, raise deadline, or give long jobs a checkpoint.",
     next: onInstance(evidence, 'show'),
   };
 };
@@ -26,12 +27,13 @@ export const visibilityTooShort: Diagnosis = ({ record, queues, options }) => {
   const short = queues.filter(({ visibilitySeconds }) => visibilitySeconds * 1000 < lastBusyAt - since);
   if (!short[0]) return undefined;
   return {
-    cause: "A job outlasted its queue's visibility timeout, so it ran twice unless the worker extends that.",
+    cause: "A job outlasted its queue's visibility timeout, so it ran twice unless the worker extends the timeout.",
     evidence: [
       `Work went on for at least ${roughly(lastBusyAt - since)} after admission stopped`,
       ...short.map(({ url, visibilitySeconds }) => `${url} hides a message for ${roughly(visibilitySeconds * 1000)}`),
     ],
-    advice: 'Extend the visibility while a job runs, as asg-drain/drainable does, or raise it above the longest job.',
+    advice:
+      "Extend the visibility while a job runs, as asg-drain/drainable does, or raise the queue's visibility timeout above the longest job.",
     next: awsCommand(options, 'sqs', 'get-queue-attributes', '--queue-url', short[0].url, '--attribute-names', 'All'),
   };
 };
@@ -43,7 +45,7 @@ export const deadLetters: Diagnosis = ({ queues, options }) => {
     cause: 'Jobs have been tried so often that they are in a dead-letter queue.',
     evidence: filled.map(({ url, count }) => `${url} holds about ${count}`),
     advice:
-      'Each job that a drain cuts short or gives back counts towards maxReceiveCount. Look at them before you redrive them.',
+      'Each job that a drain cuts short or gives back counts towards maxReceiveCount. Read the messages before you redrive them.',
     next: awsCommand(options, 'sqs', 'receive-message', '--queue-url', filled[0].url, '--visibility-timeout', '0'),
   };
 };

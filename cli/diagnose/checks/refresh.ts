@@ -30,7 +30,7 @@ export const replacementsUnhealthy: Diagnosis = (evidence) => {
     ],
     keys: ['launch.ready'],
     advice:
-      "Stop it, and mend the new version. With the ELB health check type, or the workload's launch.ready, a refresh waits for health.",
+      "Cancel the refresh, and fix the new version. To make a refresh wait until each new instance is healthy, use the ELB health check type or the workload's launch.ready.",
     next: onGroup(evidence, refresh.EndTime ? 'describe-instance-refreshes' : 'cancel-instance-refresh'),
   };
 };
@@ -42,12 +42,13 @@ export const refreshLowersCapacity: Diagnosis = (evidence) => {
   const units = unitsOf(inService(group));
   return {
     harmless: !!refresh.EndTime || units > group.desired / 2,
-    cause: 'The refresh takes instances away before their replacements serve, so the others carry more.',
+    cause: 'The refresh takes instances away before their replacements serve, so the other instances carry more load.',
     evidence: [
       `MinHealthyPercentage is ${percentage}`,
       !refresh.EndTime && `The capacity in service is ${units}, and the desired capacity is ${group.desired}`,
     ],
-    advice: 'With MinHealthyPercentage 100 and a MaxHealthyPercentage above it, a refresh launches first.',
+    advice:
+      'With MinHealthyPercentage 100 and a MaxHealthyPercentage above it, a refresh launches each replacement before it terminates the old instance.',
     next: onGroup(evidence, 'describe-instance-refreshes'),
   };
 };

@@ -10,7 +10,7 @@ export const otherTargetGroup: Diagnosis = ({ openTargets, record, options }) =>
   const [first] = openTargets;
   if (!first || !record) return undefined;
   return {
-    cause: 'A target group that the drain did not close still lists the instance.',
+    cause: 'The instance is still registered in a target group from which the drain did not deregister it.',
     evidence: openTargets.map(({ arn, id, port, state }) => `${id}:${port} is ${state} in ${arn}`),
     keys: ['targetGroups'],
     advice: `Deregister it now. For later drains, tag the target group ${WORKLOAD_TAG}=${record.plan.name}.`,
@@ -62,11 +62,11 @@ export const lateTraffic: Diagnosis = (evidence) => {
   if (rise === 0 || openTargets.length + services.length > 0) return undefined;
   return {
     harmless: endedCleanly(evidence),
-    cause: 'New work arrived after the known traffic paths had closed.',
+    cause: 'New work arrived after the instance had been deregistered and the settle time had passed.',
     evidence: [`Active work rose by at least ${rise} after ${clockTime(closedAt)}`],
     keys: ['settle'],
     advice:
-      'Keep-alive connections, cached DNS answers and direct callers do that. Have the app send `Connection: close` while it drains, or raise settle.',
+      'The usual causes are keep-alive connections, cached DNS answers and clients that call the instance directly. Have the app send `Connection: close` while it drains, or raise settle.',
     next: onInstance(evidence, 'show'),
   };
 };

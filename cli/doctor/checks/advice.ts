@@ -35,7 +35,7 @@ function adviseDeadline({ plan }: Site, drains: LifecycleRecord[]): Finding[] {
   return [
     advice(
       `The work of the last ${drains.length} drains took up to ${spellDuration(longest)} of ${spellDuration(budget.workSeconds)}${ranOut}.`,
-      `deadline: ${spellDuration(proposed)} would allow twice that.`,
+      `deadline: ${spellDuration(proposed)} would allow twice the longest of them.`,
     ),
   ];
 }
@@ -56,7 +56,7 @@ async function adviseDelays(site: Site, drains: LifecycleRecord[]): Promise<Find
     if (!isHttp || neededSeconds <= delaySeconds + IDLE_SECONDS || delaySeconds >= MAX_DELAY_SECONDS) return [];
     return advice(
       `Work went on for up to ${spellDuration(neededSeconds - delaySeconds)} after ${delay}.`,
-      `If that was requests, raise it to ${spellDuration(Math.min(roundUp(neededSeconds, 30), MAX_DELAY_SECONDS))}.`,
+      `If that work was requests, raise the delay to ${spellDuration(Math.min(roundUp(neededSeconds, 30), MAX_DELAY_SECONDS))}.`,
     );
   });
 }

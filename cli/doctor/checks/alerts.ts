@@ -32,11 +32,16 @@ async function judgeTopic({ account, plan }: Site, topic: string): Promise<Findi
   if (isTeams && !tagsOf(Tags).has(ALERTS_TAG)) {
     const tag = ['--resource-arn', topic, '--tags', `Key=${ALERTS_TAG},Value=true`];
     const remedy = `Tag it where it is defined, or run: ${awsCommand(account.options, 'sns', 'tag-resource', ...tag)}`;
-    findings.push(finding(`The coordinator may not publish to ${topic}, which lacks the tag ${ALERTS_TAG}.`, remedy));
+    findings.push(
+      finding(`The coordinator is not allowed to publish to ${topic}, which lacks the tag ${ALERTS_TAG}.`, remedy),
+    );
   }
   if (SubscriptionsConfirmed === '0')
     findings.push(
-      finding(`The alert topic ${topic} has no confirmed subscription.`, 'Subscribe as docs/operate/alerts.md shows.'),
+      finding(
+        `The alert topic ${topic} has no confirmed subscription.`,
+        'Subscribe to the topic: see docs/operate/alerts.md in the asg-drain package.',
+      ),
     );
   if (key && !key.endsWith('alias/aws/sns')) {
     const remedy = "The key's policy must let the account's IAM policies, or the reconciler's role, use it.";

@@ -30,7 +30,7 @@ async function judgeCapacity(site: Site): Promise<Finding[]> {
     const note = plan.rebalance === 'replace' ? finding : advice;
     return [
       note(
-        `${full}, so an instance that EC2 warns about cannot be replaced ahead of time.`,
+        `${full}, so an instance cannot be replaced ahead of scheduled maintenance or on a rebalance recommendation.`,
         `Raise MaxSize to ${neededSize}.`,
       ),
     ];

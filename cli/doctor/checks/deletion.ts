@@ -6,7 +6,7 @@ export const deletionProtection: Check<Site> = {
   run({ group }) {
     if (group.hasDeletionProtection) return [];
     return advice(
-      'The group has no deletion protection. A forced deletion skips the hook, so its instances would end without a drain.',
+      'The group has no deletion protection. A forced deletion skips the hook, so its instances would be terminated without a drain.',
       "Set the group's DeletionProtection to prevent-force-deletion. An empty group can still be deleted.",
     );
   },

@@ -12,7 +12,8 @@ export async function readCluster({ clusters, plan, serving }: Site) {
   const { name } = plan.cluster!;
   const [nodes, pods] = [await clusters.nodes(name), await clusters.pods(name)];
   const own = nodes.filter((node) => serving.some((id) => isInstance(node, id)));
-  if (own.length === 0) throw new Error(`No instance of the group was found in ${name}.`);
+  if (own.length === 0)
+    throw new Error(`No instance of the group was found in the cluster ${name}. Check the workload's cluster.`);
   const ownNames = new Set<string | undefined>(own.map(({ metadata }) => metadata.name));
   return { nodes, pods, ownPods: pods.filter(({ spec }) => ownNames.has(spec.nodeName)) };
 }
@@ -30,7 +31,7 @@ export async function frozenBudgets({ clusters }: Site, cluster: string): Promis
   return (await clusters.budgets(cluster)).flatMap(({ metadata: { namespace, name }, status }) => {
     if (!status?.expectedPods || status.desiredHealthy < status.expectedPods) return [];
     return finding(
-      `The disruption budget ${namespace}/${name} needs ${status.desiredHealthy} of ${status.expectedPods} pods, so it can never yield.`,
+      `The disruption budget ${namespace}/${name} needs ${status.desiredHealthy} of ${status.expectedPods} pods, so it never allows an eviction.`,
       'Add a replica, lower its minAvailable, or raise its maxUnavailable.',
     );
   });

@@ -51,7 +51,7 @@ export const expiredHooks: Check<Site> = {
     const report = (what: string, ids: string[]) =>
       finding(
         `In the last ${HISTORY_DAYS} days, ${some(ids)} ${what}.`,
-        `Mend whatever should complete that hook, or delete a hook that nothing serves. See: ${ourCommand(site.account.options, 'diagnose', ids[0]!)}`,
+        `Fix the tool that should complete that hook's lifecycle actions, or delete the hook if nothing uses it. See: ${ourCommand(site.account.options, 'diagnose', ids[0]!)}`,
       );
     return [
       ...(told.length > 0 ? [report('had a hook expire', told.map(instanceOf))] : []),

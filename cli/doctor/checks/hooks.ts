@@ -8,7 +8,7 @@ import { type Check, finding } from '../../troubleshooting/check';
 import type { Site } from '../site';
 
 const RECONCILER_REMEDY =
-  "The reconciler sees to that within minutes, once no drain is open. If this stays, read the coordinator's log.";
+  "The reconciler corrects the hook within minutes, once the group has no open drain. If it does not, read the reconciler's log.";
 
 export async function terminateHooksOf({ hooks, plan }: Site) {
   return (await hooks())
@@ -27,7 +27,8 @@ export const hooks: Check<Site> = {
     const found = new Map((await site.hooks()).map(({ name, ...settings }) => [name, settings]));
     const rival = [...found.keys()].find((name) => name.startsWith(HOOK_PREFIX));
     if (rival && !rival.startsWith(account.hook) && !found.has(account.hook)) {
-      const remedy = 'Examine it with that --stack, or keep the workload in one coordinator alone.';
+      const remedy =
+        "Run doctor again with --stack and that coordinator's stack name, or remove the workload from one of the two coordinators.";
       return [finding(`Another coordinator has this group, with the hook ${rival}.`, remedy)];
     }
     const transitions: Transition[] = needsLaunchHook(group, plan) ? ['terminate', 'launch'] : ['terminate'];
@@ -48,7 +49,7 @@ export const retention: Check<Site> = {
       ? []
       : [
           finding(
-            "The workload retains, but the group's instance lifecycle policy would terminate on ABANDON.",
+            "The workload has defaultResult: retain, but the group's instance lifecycle policy would terminate the instance after an unclean drain.",
             "Set TerminateHookAbandon to retain in the group's own template, so that no deploy turns it off again.",
           ),
         ],
@@ -65,7 +66,7 @@ export const otherHooks: Check<Site> = {
         "Use defaultResult: continue, or move that hook's work into the workload's steps and delete it.",
       );
       const theirs = finding(
-        `The hook ${name} abandons after ${spellDuration(timeoutSeconds)} of silence, which cuts off a drain of up to ${spellDuration(deadlineSeconds)}.`,
+        `The hook ${name} abandons after ${spellDuration(timeoutSeconds)} without a heartbeat, which cuts off a drain of up to ${spellDuration(deadlineSeconds)}.`,
         'Set its default result to CONTINUE, or its timeout above the deadline.',
       );
       const cutsOursOff = hook.defaultResult === 'ABANDON' && timeoutSeconds < deadlineSeconds;

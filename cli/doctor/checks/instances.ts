@@ -8,7 +8,7 @@ export const onInstance = ({ plan }: Site) => plan.onInstance;
 /** Judges each inspected instance, and says once what several have in common. */
 async function judgeInspections(site: Site, judge: (inspection: Inspection) => Finding[]): Promise<Finding[]> {
   const inspected = await site.inspections();
-  if (inspected.length === 0) return [notChecked('No instance in service could be asked.')];
+  if (inspected.length === 0) return [notChecked('No instance in service could be reached through SSM.')];
   const notes = inspected.flatMap(({ instanceId, inspection, failure = '' }) =>
     (inspection ? judge(inspection) : [couldNotRun(failure)]).map((note) => ({ instanceId, note })),
   );
@@ -38,7 +38,7 @@ export const ssm: Check<Site> = {
       ...[...unanswered].map((failure) => couldNotRun(failure)),
       ...report(
         site.serving.filter((id) => !agents.has(id)),
-        'SSM has never seen',
+        'SSM has never seen these instances',
         'Install the SSM agent, give the instance role AmazonSSMManagedInstanceCore, and give it a route to SSM.',
       ),
       ...report(

@@ -32,10 +32,10 @@ function judgeLeftPod(pod: Pod, named: NamedWork): Finding | undefined {
   const { name, treatment } = filters.find((filter) => filter.matches(pod))!;
   if (treatment !== 'leave') return undefined;
   return finding(
-    `A drain does not evict it (${name}), so it is still a target when its instance ends.`,
+    `A drain does not evict the pod, which matches the filter ${name}, so it is still a target when its instance is terminated.`,
     name === 'daemon-set'
       ? `Add ${pod.metadata.namespace}/${controllerOf(pod)!.name}-* to the workload's stopLast.`
-      : "Run it as a pod that a drain evicts, which the workload's leave does not name.",
+      : "Run the app in a pod that a drain evicts, such as a Deployment's, and do not name that pod in the workload's leave.",
   );
 }
 

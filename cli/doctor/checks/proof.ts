@@ -25,7 +25,7 @@ export const proof: Check<Site> = {
           ? []
           : [
               notChecked(
-                `The listeners of ${app.name} could not be read. That takes a running unit or container, and ss.`,
+                `The listeners of ${app.name} could not be read. Reading them needs a running unit or container, and the program ss.`,
               ),
             ]),
       ];

@@ -29,7 +29,7 @@ export const groupSize: Check<Site> = {
     const most = Math.max(now, mostInstances(group));
     if (most <= fits) return [];
     const limit =
-      `At an assumed ${CALLS_PER_SECOND} Auto Scaling calls a second, only ${fits} can be released within the ` +
+      `At an assumed ${CALLS_PER_SECOND} Auto Scaling calls a second, only ${fits} instances can be released within the ` +
       `hook's timeout of ${spellDuration(heartbeatTimeoutSeconds)}. If more leave at once, hooks expire.`;
     const enoughSeconds = Math.ceil((most * ADVISED_CALLS_PER_INSTANCE) / CALLS_PER_SECOND / 60) * 60;
     const remedy =

@@ -20,7 +20,7 @@ export const standaloneTasks: Check<Site> = {
     const families = [...new Set(agents.map(({ item }) => namesOf(item).at(-1)!))];
     if (families.length === 0) return [];
     return finding(
-      `Standalone tasks of ${some(families)} have run for more than ${spellDuration(longSeconds)}, as agents do. A task that never ends holds every drain of its instance for all of its ${spellDuration(plan.budget.workSeconds)} for work.`,
+      `Standalone tasks of ${some(families)} have run for more than ${spellDuration(longSeconds)}, as agents do. A task that never ends makes each drain of its instance wait for the whole time for work, ${spellDuration(plan.budget.workSeconds)}.`,
       `Set stopLast: [${[...(named.stopLast ?? []), ...families].join(', ')}] in the workload. If one is a job that does end, name it in waitFor instead.`,
     );
   },

@@ -31,7 +31,7 @@ export const deregistrationDelay = ofEachTargetGroup('deregistration-delay', (on
     // The app serves on for the rest of settle, but with no delay the load balancer waits for no request at all.
     return (delaySeconds === 0 ? finding : advice)(
       `${delay}, so it ends while requests may still arrive, for ${spellDuration(settleSeconds)}.`,
-      'Raise deregistration_delay.timeout_seconds to that, plus your longest request.',
+      'Raise deregistration_delay.timeout_seconds to that time plus your longest request.',
     );
   }
   // Auto Scaling waits out an attached one's delay before the deadline begins.
@@ -64,7 +64,7 @@ async function judgeRegistration({ elb, group, serving, lastInstances }: Site, {
     ? finding(`${name} is not attached to the group, and nothing has registered ${some(absent)} in it.`, ADD_LAUNCH)
     : advice(
         `Neither the group nor the coordinator registers new instances in ${name}.`,
-        `Confirm that something else does. Or: ${ADD_LAUNCH}`,
+        `${ADD_LAUNCH} If another tool registers them, nothing needs to change.`,
       );
 }
 

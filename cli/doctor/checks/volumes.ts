@@ -9,7 +9,7 @@ export const volumes: Check<Site> = {
   async run({ account, plan }) {
     const all = await volumesApi(account.instances.client).of(plan.name);
     if (all.length === 0) {
-      const remedy = `Tag each data volume ${WORKLOAD_TAG}=${plan.name}. One with Multi-Attach cannot be used.`;
+      const remedy = `Tag each data volume ${WORKLOAD_TAG}=${plan.name}. A volume with Multi-Attach cannot be used.`;
       return [finding('No volume is tagged with the workload, so a new instance would wait for one.', remedy)];
     }
     return all
@@ -17,7 +17,7 @@ export const volumes: Check<Site> = {
       .map(({ id, attachment }) =>
         finding(
           `${id} has DeleteOnTermination, so it is lost if ${attachment?.instanceId} ends before it is detached.`,
-          'Turn that off with aws ec2 modify-instance-attribute --block-device-mappings, and in the launch template.',
+          'Turn DeleteOnTermination off with aws ec2 modify-instance-attribute --block-device-mappings, and in the launch template.',
         ),
       );
   },

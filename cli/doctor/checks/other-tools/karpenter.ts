@@ -17,7 +17,7 @@ function judgeTags(instances: readonly Ec2Instance[]): Finding | undefined {
   const tagged = instances.filter(({ tags }) => OWNER_TAGS.every((key) => tags.has(key)));
   if (tagged.length === 0) return undefined;
   return finding(
-    `Karpenter's tags ${OWNER_TAGS.join(' and ')} are on ${some(tagged.map(({ instanceId }) => instanceId))}. Karpenter takes such an instance of its cluster for its own, and terminates one that has no NodeClaim without evicting its pods. It does so through EC2, so no hook holds the instance, and the deadline, waitFor, annotations and retain guarantee nothing.`,
+    `Karpenter's tags ${OWNER_TAGS.join(' and ')} are on ${some(tagged.map(({ instanceId }) => instanceId))}. Karpenter treats an instance of its cluster with those tags as its own. If the instance has no NodeClaim, Karpenter terminates it without evicting its pods. It does so through EC2, so no hook holds the instance, and the deadline, waitFor, annotations and retain guarantee nothing.`,
     'Remove those tags from the instances, the group and its launch template. If Karpenter launched the instance, detach it from the group instead.',
   );
 }
@@ -37,7 +37,7 @@ async function judgeController(site: Site): Promise<Finding[]> {
       ? advice(story, "Keep a node that is not Karpenter's free for the controller, as there is now.")
       : advice(
           `${story} No other node can take the controller, and Karpenter launches none for it, so its disruption budget can hold a second drain to the deadline.`,
-          "Keep one more node that is not Karpenter's than the controller has replicas, or launch before you terminate.",
+          "Outside Karpenter's own nodes, keep one node more than the controller has replicas. Or have the group launch a replacement before it terminates an instance.",
         ),
   ];
 }

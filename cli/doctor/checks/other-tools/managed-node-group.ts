@@ -19,9 +19,9 @@ export const managedNodeGroup: Check<Site> = {
 
     const story = [
       subject,
-      `At a scale-in EKS evicts the pods at once, ${plan.cluster ? 'beside' : 'and does not wait for'} asg-drain.`,
+      `At a scale-in EKS evicts the pods at once, ${plan.cluster ? 'at the same time as' : 'and does not wait for'} asg-drain.`,
       `It gives up after 15m, and its hook ${EKS_HOOK} times out after ${spellDuration(hook.timeoutSeconds)}.`,
-      `Our hook holds the instance for up to ${spellDuration(plan.deadlineSeconds)}, and it ends when both have let go.`,
+      `The coordinator's hook holds the instance for up to ${spellDuration(plan.deadlineSeconds)}, and the instance is terminated once both hooks have released it.`,
       updates,
       'So the deadline, settle, waitFor, stopLast, leave and protecting annotations keep no pod from being evicted, and retain keeps the instance but not its pods.',
     ].join(' ');

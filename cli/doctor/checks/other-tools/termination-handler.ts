@@ -51,7 +51,7 @@ function judgeQueueMode(handler: Container, instances: readonly Ec2Instance[], h
 
 function judgeMetadataMode(handler: Container): Finding | undefined {
   const subject =
-    'Node Termination Handler runs on these nodes, in IMDS mode. It has no hook, so ours holds the instance';
+    "Node Termination Handler runs on these nodes, in IMDS mode. It has no hook, so the coordinator's hook holds the instance";
   if (isOn(handler, 'DRY_RUN') || isOn(handler, 'CORDON_ONLY'))
     return advice(`${subject}. It is set to evict nothing, so asg-drain does.`, 'Nothing needs to change.');
   const onScaleIn = isOn(handler, 'ENABLE_ASG_LIFECYCLE_DRAINING');

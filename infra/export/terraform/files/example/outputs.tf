@@ -1,4 +1,4 @@
 output "alarm_topic_arn" {
-  description = "Subscribe to this, to be told when a person is needed."
+  description = "The SNS topic to which alarms go. Subscribe your on-call team to it."
   value       = module.coordinator.alarm_topic_arn
 }

@@ -5,7 +5,7 @@ variable "code_bucket" {
 }
 
 variable "tags" {
-  description = "For the stack, which passes them on to its resources, and for the bucket that the module creates."
+  description = "Tags for the stack, which passes them on to its resources, and for the bucket that the module creates."
   type        = map(string)
   default     = {}
   nullable    = false
