@@ -70,7 +70,7 @@ export interface DrainCoordinatorProps extends NetworkProps, CompanyProps {
 export class DrainCoordinator extends Construct {
   /** The name of the lifecycle hook that attached groups get. It is unique to this construct. */
   readonly hookName: string;
-  /** The name of the Lambda function that a team's `DrainWorkload`, CloudFormation resource or Terraform module calls. */
+  /** The name of the function that a team's `DrainWorkload`, CloudFormation resource or Terraform module calls. */
   readonly registrarName: string;
   /** Holds a record of each drain and launch. */
   readonly table: Table;
@@ -189,8 +189,8 @@ export class DrainCoordinator extends Construct {
   }
 
   /**
-   * Lets the grantee start and redrive executions, and so extend a running drain, or finish it and cut its work. None of
-   * these can harm an instance that is in service.
+   * Lets the grantee start and redrive executions, which also lets it extend a running drain, or finish one and cut
+   * its work short. None of these can harm an instance that is in service.
    */
   grantReplay(grantee: IGrantable): Grant {
     return this.stateMachine.grantStartExecution(grantee).combine(this.stateMachine.grantRedriveExecution(grantee));

@@ -61,7 +61,7 @@ export class DrainWorkload extends Construct {
     if (settings.alertTopic) this.optIn(settings.alertTopic);
   }
 
-  /** Tags the group, so that this workload drains it. The group is created after the workload, and deleted before it. */
+  /** Tags the group with this workload's name. The group is created after the workload, and deleted before it. */
   attach(group: AutoScalingGroup | CfnAutoScalingGroup): void {
     const resource = group.node.defaultChild ?? group;
     if (!CfnAutoScalingGroup.isCfnAutoScalingGroup(resource)) {
