@@ -16,34 +16,29 @@ import { Construct } from 'constructs';
 import type { CompanyRules } from './company';
 import { metricOf } from './metrics';
 
-const STUCK = 'an-instance-is-stuck';
-const RETAINED = 'an-instance-is-retained-or-held';
-const SILENT = 'the-reconciler-is-silent-or-events-are-lost';
-const LOST = 'a-drain-was-lost';
 const MINUTE = { period: Duration.minutes(1) };
 /** A minute's period raises an alarm soon. Five of them keep it from flapping. */
 const ANY_IN_FIVE = { evaluationPeriods: 5, datapointsToAlarm: 1 };
 
-/** By metric: what any count of it means, and its runbook. */
-const COUNTED: Record<string, [meaning: string, runbook: string]> = {
-  StuckDrains: [
-    'An instance waits on our hook, and its drain cannot run, keeps failing or has passed its deadline.',
-    STUCK,
-  ],
-  DrainsNearDeadline: ['A drain has used three quarters of its time, and work remains.', STUCK],
-  UncleanDrains: ['A drain ran out of time or failed, so work may have been cut short.', STUCK],
-  LostDrains: ['A hook expired, or an instance ended before its drain or without one. Its work may be lost.', LOST],
-  MissingPermissions: ["AWS denied the coordinator a call. Its log and the drain's record name the call.", STUCK],
-  RetainedInstances: ['A drain was not clean, and its instance is kept running until a person ends it.', RETAINED],
-  HeldInstances: [
-    'An instance is to be retained, but its group has no retention policy. It is held meanwhile.',
-    RETAINED,
-  ],
-  BlockedLaunches: ['A new instance waits for a volume that will not come free without a person.', RETAINED],
-  BreakerTrips: [
-    "A group's drains keep failing, so its refresh was stopped or its scale-in paused.",
-    'errors-during-a-refresh',
-  ],
+/** By metric: what any count of it means. */
+const COUNTED = {
+  StuckDrains:
+    'An instance is waiting on a lifecycle hook of asg-drain, and its drain or launch is not making progress. Its work is at risk if the hook times out.',
+  DrainsNearDeadline:
+    'A drain has used three quarters of its time for work, and the app is still busy. There may still be time to extend the drain.',
+  UncleanDrains: 'A drain ran out of time or failed, so requests or jobs on its instance may have been cut short.',
+  LostDrains:
+    'A lifecycle hook timed out, or an instance ended before its drain did or with no drain. Assume that its running work was cut short.',
+  MissingPermissions:
+    "AWS denied a call that asg-drain made, so drains may fail. The drain's record or the function's log names the call.",
+  RetainedInstances:
+    'A drain was not clean, so Auto Scaling has retained the instance. It runs, and is billed, until a person releases it.',
+  HeldInstances:
+    'An instance should be retained, but its group lacks the retention policy. Heartbeats keep it running for now, and Auto Scaling will terminate it within 48 hours.',
+  BlockedLaunches:
+    'A new instance is waiting for an EBS volume, and no volume will become free until a person acts. Its group is one instance short.',
+  BreakerTrips:
+    "Several drains of one group in a row were not clean, so the workload's breaker has tripped. It may have cancelled the group's instance refresh or paused its scale-in.",
 };
 
 /**
@@ -76,23 +71,26 @@ export class Alarms extends Construct {
   constructor(scope: Construct, id: string, { hook, deadLetters, stateMachine, company }: AlarmsProps) {
     super(scope, id);
     this.topic = company.chooseTopic(() => this.createTopic());
-    for (const [name, [meaning, runbook]] of Object.entries(COUNTED))
-      this.add(name, meaning, runbook, { metric: metricOf(hook, name, MINUTE), ...ANY_IN_FIVE });
-    this.add('FailedExecutions', 'An execution of the workflow failed before its drain had an outcome.', STUCK, {
-      metric: unexplainedFailures(hook, stateMachine),
-      ...ANY_IN_FIVE,
-    });
-    this.add('DeadLetters', 'An event could not be delivered to the coordinator.', SILENT, {
-      metric: deadLetters.metricApproximateNumberOfMessagesVisible(),
-    });
-    this.add('ReconcileFailures', 'The reconciler has been failing to attach a group or restart a drain.', SILENT, {
-      metric: metricOf(hook, 'ReconcileFailures', MINUTE),
-      evaluationPeriods: 3,
-    });
+    for (const [name, meaning] of Object.entries(COUNTED))
+      this.add(name, meaning, { metric: metricOf(hook, name, MINUTE), ...ANY_IN_FIVE });
+    this.add(
+      'FailedExecutions',
+      'A Step Functions execution of asg-drain failed with an error, so its instance may still be waiting on the lifecycle hook.',
+      { metric: unexplainedFailures(hook, stateMachine), ...ANY_IN_FIVE },
+    );
+    this.add(
+      'DeadLetters',
+      'EventBridge could not deliver an event to asg-drain, so a drain may have started late or not at all.',
+      { metric: deadLetters.metricApproximateNumberOfMessagesVisible() },
+    );
+    this.add(
+      'ReconcileFailures',
+      "For three minutes, asg-drain's reconciler has failed at a task, such as attaching a group, restarting a drain or sending an alert. Its log names the task.",
+      { metric: metricOf(hook, 'ReconcileFailures', MINUTE), evaluationPeriods: 3 },
+    );
     this.add(
       'UnknownWorkloads',
-      'The tag of a group or load balancer names no workload, so drains may miss it.',
-      'a-tag-names-no-workload',
+      'The tag asg-drain:workload on a group or load balancer names a workload that is not deployed, so drains may miss that group or load balancer.',
       {
         metric: metricOf(hook, 'UnknownWorkloads', MINUTE),
         // Another coordinator needs a minute or two to put its hook on a new group.
@@ -101,8 +99,8 @@ export class Alarms extends Construct {
       },
     );
     const silence =
-      'No sweep has ended for four minutes. Lambda, DynamoDB or Auto Scaling may be failing, and drains with them.';
-    this.silentReconciler = this.add('SilentReconciler', silence, SILENT, {
+      "asg-drain's reconciler should run every minute, and has not finished a run for four minutes. Lambda, DynamoDB or Auto Scaling may be failing, and drains need them too.";
+    this.silentReconciler = this.add('SilentReconciler', silence, {
       // Where data is missing, CloudWatch would go on judging by older data for some minutes.
       metric: new MathExpression({
         expression: 'FILL(sweeps, 0)',
@@ -115,9 +113,10 @@ export class Alarms extends Construct {
     });
   }
 
-  private add(id: string, meaning: string, runbook: string, props: Pick<AlarmProps, 'metric'> & Partial<AlarmProps>) {
+  /** docs/operate/alarms.md has a section for each `id`. */
+  private add(id: string, meaning: string, props: Pick<AlarmProps, 'metric'> & Partial<AlarmProps>) {
     const alarm = new Alarm(this, id, {
-      alarmDescription: `${meaning} Start with \`npx asg-drain status\`. Runbook: docs/operate/alarms.md#${runbook} in the asg-drain package.`,
+      alarmDescription: `${meaning} Start with \`asg-drain status\`. Runbook: docs/operate/alarms.md#${id.toLowerCase()} in the asg-drain package.`,
       threshold: 1,
       evaluationPeriods: 1,
       treatMissingData: TreatMissingData.NOT_BREACHING,

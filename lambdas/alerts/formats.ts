@@ -8,7 +8,9 @@ import type { Story } from './story';
 const MOST_SUBJECT_CHARACTERS = 99;
 const MOST_STEP_CHARACTERS = 350;
 
-/** `quote` sets off the text that others wrote. */
+const runbookOf = (story: Story, quote: (text: string) => string) => `${quote(story.runbook)} in the asg-drain package`;
+
+/** `quote` sets off the text that others wrote, and a path that a chat might take for a link. */
 const factsOf = (story: Story, quote: (text: string) => string) => [
   `Instance: ${story.instanceId}`,
   `Group: ${quote(story.group)}`,
@@ -16,6 +18,7 @@ const factsOf = (story: Story, quote: (text: string) => string) => [
   `Time: ${story.time}`,
   `Cause: ${quote(story.cause)}`,
   ...(story.others ? [`Also ${story.others}`] : []),
+  `Runbook: ${runbookOf(story, quote)}`,
 ];
 
 /** A custom notification of Amazon Q Developer in chat applications. */
@@ -49,6 +52,7 @@ const forPagerDuty = (story: Story) => ({
   Instance: story.instanceId,
   OtherInstances: story.others,
   Commands: story.commands,
+  Runbook: runbookOf(story, String),
   Console: story.link,
 });
 

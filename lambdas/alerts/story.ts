@@ -10,24 +10,43 @@ export interface Origin {
   readonly hook: string;
 }
 
-const LOST_WORK = 'Assume that its running work was cut.';
+const LOST_WORK = 'Assume that its running work was cut short.';
 
+/** docs/operate/alerts.md has a section for each kind. */
 const WORDING: Record<AlertKind, [headline: string, meaning: string]> = {
-  unclean: ['a drain was not clean', 'It ran out of time or failed, so work may have been cut short.'],
-  lost: ['a drain was lost', `The hook or the instance ended before the drain did. ${LOST_WORK}`],
-  undrained: ['an instance left with no drain', LOST_WORK],
-  retained: ['an instance is retained', 'It keeps running until you release it. First save what you need.'],
-  held: ['an instance is held', 'It should be retained, but its group lacks the policy. It ends within 48 hours.'],
-  'launch-failed': ['a launch failed', 'The new instance was not proved ready.'],
-  'launch-blocked': ['a launch is blocked', 'It waits for a volume that will not come free without a person.'],
-  breaker: ['the breaker tripped', "The group's drains keep failing. Mend the cause before you undo what it stopped."],
-  'near-deadline': ['a drain is near its deadline', 'It has used three quarters of its time, and work remains.'],
-  stuck: ['an instance is stuck', 'It waits on the lifecycle hook, and nothing moves it on.'],
-  'wrong-platform': [
-    "an instance's system does not match",
-    'No step can run on it, so it waits out its deadline and nothing is proved.',
+  unclean: ['a drain was not clean', 'The drain ran out of time or failed, so work may have been cut short.'],
+  lost: ['a drain was lost', `The instance or its lifecycle action ended before the drain did. ${LOST_WORK}`],
+  undrained: ['an instance left with no drain', `The instance was terminated before any drain began. ${LOST_WORK}`],
+  retained: [
+    'an instance is retained',
+    'Its drain was not clean, so the instance keeps running. Save what you need from it, then release it.',
   ],
-  denied: ['a permission is missing', "AWS denied the coordinator a call. Tell the coordinator's owner."],
+  held: [
+    'an instance is held',
+    'The instance should be retained, but its group lacks the retention policy. Auto Scaling will terminate it within 48 hours.',
+  ],
+  'launch-failed': ['a launch failed', 'A new instance did not become ready.'],
+  'launch-blocked': [
+    'a launch is blocked',
+    'A new instance is waiting for an EBS volume, and no volume will become free until a person acts.',
+  ],
+  breaker: [
+    'the breaker tripped',
+    'Several drains of the group in a row were not clean. Fix the cause before you restart its refresh or resume its scale-in.',
+  ],
+  'near-deadline': [
+    'a drain is near its deadline',
+    'The drain has used three quarters of its time for work, and the app is still busy. You may still be able to extend it.',
+  ],
+  stuck: [
+    'an instance is stuck',
+    'The instance is waiting on the lifecycle hook, and its drain or launch is not making progress.',
+  ],
+  'wrong-platform': [
+    'an instance has the wrong operating system',
+    "The instance does not match its workload's platform, so no step can run on it. It will wait until its deadline.",
+  ],
+  denied: ['a permission is missing', 'AWS denied a call that asg-drain made. Tell the team that deploys asg-drain.'],
 };
 
 const MOST_CHARACTERS = 500;
@@ -80,6 +99,7 @@ export function storyOf([first, ...rest]: readonly [Alert, ...Alert[]], origin: 
     others: others.length > 0 ? `${others.length} more: ${named}` : undefined,
     commands: commandsFor(first, origin),
     link: linkFor(first, origin),
+    runbook: `docs/operate/alerts.md#${kind}`,
   };
 }
 

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readPage } from '../docs/pages';
 import { HOUR, MINUTE, SECOND, api, launching, release, scenario, sleep, tagged } from '../support/scenario';
 
 const resourcesOf = ({ template }, type) =>
@@ -22,11 +22,17 @@ const published = (lines, hook) =>
       ),
   );
 
-test('every alarm leads to a runbook that exists', () => {
-  const headings = readFileSync('docs/operate/alarms.md', 'utf8')
-    .match(/(?<=^#+ ).*/gm)
-    .map((heading) => heading.toLowerCase().replaceAll(' ', '-'));
-  for (const { AlarmDescription } of alarms) expect(headings).toContain(/runbooks\.md#(\S+)/.exec(AlarmDescription)[1]);
+test('every alarm leads to its own section of the manual', () => {
+  const { anchors } = readPage('docs/operate/alarms.md');
+  const entries = Object.entries<any>(plain.template.Resources).filter(
+    ([, { Type }]) => Type === 'AWS::CloudWatch::Alarm',
+  );
+  expect(entries).toHaveLength(14);
+  for (const [id, { Properties }] of entries) {
+    const [, anchor] = /docs\/operate\/alarms\.md#(\S+)/.exec(Properties.AlarmDescription);
+    expect(anchor).toBe(/Alarms(\w+)[0-9A-F]{8}$/.exec(id)[1].toLowerCase());
+    expect(anchors).toContain(anchor);
+  }
 });
 
 test('the warning comes while there is still time', () =>

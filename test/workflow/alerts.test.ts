@@ -67,13 +67,19 @@ async function publish(messages) {
 
 describe('a message', () => {
   const page = readPage('docs/operate/alerts.md');
-  const kinds = page.tables.find((table) => table.startsWith('| `kind`')).match(/(?<=\n\| `)[\w-]+/g);
+  const kinds = page.tables.find((table) => table.startsWith('| `kind`')).match(/(?<=\n\| \[`)[\w-]+/g);
 
   test('is what the manual shows', () => {
     const { chat, pager, email } = formatsOf([sample, { ...sample, instanceId: 'i-0fedcba9876543210' }]);
     expect(page.samples('json').map((text) => JSON.parse(text))).toEqual([chat, pager]);
     expect(page.samples('text')).toEqual([email]);
-    expect(kinds).toHaveLength(11);
+    expect(kinds).toHaveLength(12);
+  });
+
+  test.each(kinds)('of the kind %s leads to its own section of the manual', (kind) => {
+    const { messages } = formatsOf([{ ...sample, kind }]);
+    for (const { Message } of messages) expect(/docs\/operate\/alerts\.md#([\w-]+)/.exec(Message)[1]).toBe(kind);
+    expect(page.anchors).toContain(kind);
   });
 
   test.each(kinds)('of the kind %s fits each format, with the longest names and 1,000 instances', async (kind) => {
