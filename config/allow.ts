@@ -22,32 +22,33 @@ export const allowLists = {
 
 export const allowKeys = {
   /**
-   * Whether the stack creates the access entries for the clusters that `eks` lists.
+   * Whether the coordinator creates access entries for the clusters in `allow.eks`.
    * @default true
    */
   accessEntry: flag.optional(),
   /**
-   * Handing volumes over, with snapshots and restores.
+   * Whether a team's workload may use `volume`, including snapshots and restores.
    * @default false
    */
   volumes: flag.optional(),
   /**
-   * Stopping a refresh and pausing scale-in.
+   * Whether a team's workload may use `breaker`, to cancel a refresh or pause scale-in.
    * @default false
    */
   breaker: flag.optional(),
   /**
-   * `defaultResult: retain`, which changes a group's retention policy.
+   * Whether a team's workload may use `defaultResult: retain`, which changes its groups' instance lifecycle policy.
    * @default true
    */
   retain: flag.optional(),
   /**
-   * Replacing instances ahead of maintenance or on a rebalance recommendation.
+   * Whether a team's workload may have instances replaced ahead of maintenance or on a rebalance recommendation.
    * @default true
    */
   replace: flag.optional(),
   /**
-   * The shortest `heartbeatTimeout`. The workflow's own timeouts shrink with it.
+   * The shortest `heartbeatTimeout` that a team's workload may have. The state machine's own timeouts shrink with this
+   * value.
    * @default 80s
    */
   heartbeatTimeout: duration(30, USUAL_HOOK_SECONDS).optional(),

@@ -41,14 +41,14 @@ const tags = value<Readonly<Record<string, string>>, Record<string, string>>(
 
 export const COMPANY_SECTIONS = {
   permissionsBoundaryArn: textKey({
-    meaning: 'The managed policy that is the permissions boundary of every role.',
+    meaning: 'The ARN of the managed policy that is the permissions boundary of every role.',
     byDefault: 'none',
     pattern: 'arn:[a-z-]+:iam::([0-9]{12}|aws):policy/[!-~]+',
     fault: 'is not the ARN of a managed policy',
     fix: 'Use one such as arn:aws:iam::123456789012:policy/boundary.',
   }),
   rolePrefix: textKey({
-    meaning: 'What the name of every role and managed policy starts with.',
+    meaning: 'A prefix of up to 24 characters for the name of every role and managed policy.',
     byDefault: 'generated names',
     pattern: `[A-Za-z0-9_+=,.@-]{1,${PREFIX_CHARACTERS}}`,
     fault: "cannot start a role's name",
@@ -62,14 +62,14 @@ export const COMPANY_SECTIONS = {
     fix: 'Start and end it with /, as in /platform/.',
   }),
   kmsKeyArn: textKey({
-    meaning: 'The KMS key for both tables, the logs, the queue and the topic.',
+    meaning: 'The ARN of the KMS key that encrypts both tables, the logs, the dead-letter queue and the alarm topic.',
     byDefault: "AWS's own keys, and none for the topic",
     pattern: `arn:[a-z-]+:kms:${REGION_AND_ACCOUNT}:key/[A-Za-z0-9-]+`,
     fault: 'is not the ARN of a KMS key',
     fix: "Use the key's own ARN, which ends in :key/ID. IAM policies cannot name a key by its alias.",
   }),
   alarmTopicArn: textKey({
-    meaning: 'The SNS topic to which alarms go.',
+    meaning: 'The ARN of a standard SNS topic to which alarms go.',
     byDefault: 'a new topic',
     pattern: `arn:[a-z-]+:sns:${REGION_AND_ACCOUNT}:[A-Za-z0-9_-]{1,256}`,
     fault: 'is not the ARN of a standard SNS topic',
@@ -77,7 +77,7 @@ export const COMPANY_SECTIONS = {
   }),
   tags: {
     schema: tags,
-    meaning: "Tags for every resource that takes them, and for the workloads' documents.",
+    meaning: "Up to 40 tags for every resource that takes tags, including the workloads' SSM documents.",
     byDefault: 'none',
   },
 };

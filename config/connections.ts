@@ -22,11 +22,15 @@ export const connectionsKeys = {
    */
   silence: duration(1, MAX_DEADLINE_SECONDS).optional(),
   /**
-   * How long to wait for sessions, such as WebSockets. Closing them after that is a clean end. Requests are still waited for.
+   * How long to wait for sessions, such as WebSockets. After that the app is stopped and the drain is clean. Unanswered
+   * requests are still waited for.
    * @default no limit, and a session that outlasts the time for work ends the drain as `deadline`
    */
   sessionLimit: duration(0, MAX_DEADLINE_SECONDS).optional(),
-  /** Peers whose connections and packets are never work, as IP addresses or ranges such as `10.0.4.0/24`. */
+  /**
+   * Up to 20 peers whose connections and packets never count as active work, as IP addresses or ranges such as
+   * `10.0.4.0/24`.
+   */
   ignore: z.array(peer).max(20).readonly().optional(),
 };
 

@@ -7,7 +7,8 @@ import { choice, duration, flag, wholeNumber } from './values';
 
 export const launchKeys = {
   /**
-   * The longest that a launch may take, from 20s to 47h. The SSM agent may need minutes to appear.
+   * The longest that a launch may take, from 20s to 47h. It includes the minutes that the SSM agent may need to come
+   * online.
    * @default 15m
    */
   deadline: duration(20, MAX_DEADLINE_SECONDS).optional(),
@@ -16,27 +17,28 @@ export const launchKeys = {
    * @default abandon
    */
   defaultResult: choice(['continue', 'abandon']).optional(),
-  /** A `run` step, or a list of them, for before the app is started. The timeout of each is 5m. */
+  /** A `run` step, or a list of up to 20, that runs before the app is started. Timeout: 5m for each. */
   setUp: z.union([z.array(commandStep).max(20).readonly(), commandStep]).optional(),
   /**
-   * A `get` or `run` step that is tried until it works. One try's timeout is 5s.
+   * A `get` or `run` step that is tried until it succeeds, which shows that the app is ready. Timeout: 5s for each try.
    * @default `port` accepts connections, or else the unit is active
    */
   ready: readyStep.optional(),
 };
 
 export const volumeKeys = {
-  /** The directory at which the volume is mounted. */
+  /** The directory at which the volume is mounted. Required. */
   mount: names.mountPath,
   /** Options for `mount -o`, such as `noatime,nodev`. */
   options: names.mountOptions.optional(),
   /**
-   * Takes a snapshot between unmounting and detaching.
+   * Whether a drain takes a snapshot between unmounting and detaching the volume.
    * @default false
    */
   snapshot: flag.optional(),
   /**
-   * What a replacement does when the only free volume is in another zone: `refuse`, or `restore` it from a snapshot.
+   * What a launch does when the only free volume is in another Availability Zone: `refuse` the volume, or `restore` it
+   * from a snapshot.
    * @default refuse
    */
   otherZone: choice(['refuse', 'restore']).optional(),
@@ -49,17 +51,17 @@ export const volumeKeys = {
 
 export const breakerKeys = {
   /**
-   * How many unclean drains in a row trip it.
+   * How many unclean drains in a row, in one group, trip the breaker.
    * @default 3
    */
   after: wholeNumber(1, 1000).optional(),
   /**
-   * Cancels the group's instance refresh.
+   * Whether the breaker cancels the group's instance refresh.
    * @default true
    */
   stopRefresh: flag.optional(),
   /**
-   * Pauses the group's scale-in.
+   * Whether the breaker suspends the group's `Terminate` process.
    * @default false
    */
   pauseScaleIn: flag.optional(),

@@ -12,9 +12,15 @@ const ids = (prefix: string, kind: string, most: number) => {
 };
 
 export const networkKeys = {
-  /** Ids of private subnets that reach both the cluster's API and AWS's APIs. */
+  /**
+   * Up to 16 ids of private subnets for the function that runs drains. They must reach both the cluster's API and AWS's
+   * APIs.
+   */
   subnets: ids('subnet', 'subnet', 16),
-  /** Ids of security groups that the cluster's API admits on port 443. */
+  /**
+   * Up to 5 ids of security groups for the function that runs drains. The cluster's API must admit one of them on port
+   * 443.
+   */
   securityGroups: ids('sg', 'security group', 5),
 };
 

@@ -27,7 +27,8 @@ const trafficKeys = byTrafficKey((key) => {
     .optional();
 });
 
-const workPatterns = z.array(names.workPattern).min(1).max(50).readonly().optional();
+// Each key needs a schema of its own, on which `npm run schema` hangs its description.
+const workPatterns = () => z.array(names.workPattern).min(1).max(50).readonly().optional();
 
 export const workloadKeys = {
   /**
@@ -35,23 +36,26 @@ export const workloadKeys = {
    * @default linux
    */
   platform: choice(['linux', 'windows']).optional(),
-  /** Several apps, drained one after another, each with the keys of a service. */
+  /** Up to 8 apps on one instance, drained one after another. Each item takes the service keys. */
   services: z.array(serviceSchema).min(1).max(8).readonly().optional(),
-  /** For a cluster's preset: the name of the cluster, in the stack's account and Region. */
+  /** For the presets `ecs` and `eks`: the name of the cluster, in the coordinator's account and Region. */
   cluster: names.clusterName.optional(),
   /**
-   * For `eks`: whether the stack creates the access entry with which it signs in to the cluster.
+   * For the preset `eks`: whether the coordinator creates the access entry with which it signs in to the cluster.
    * @default true
    */
   accessEntry: flag.optional(),
-  /** For a cluster: patterns for the tasks or pods that may finish, and are stopped only when time is up. */
-  waitFor: workPatterns,
-  /** For a cluster: patterns for the tasks or pods that are stopped once all the others have gone. */
-  stopLast: workPatterns,
-  /** For a cluster: patterns for the tasks or pods that are neither stopped nor waited for. */
-  leave: workPatterns,
   /**
-   * How many instances are emptied at a time. The others queue, and get their whole deadline when they get a slot.
+   * For `ecs` and `eks`: patterns for tasks or pods that may finish. They are stopped only when the time for work ends.
+   */
+  waitFor: workPatterns(),
+  /** For `ecs` and `eks`: patterns for tasks or pods that are stopped after all the others have gone. */
+  stopLast: workPatterns(),
+  /** For `ecs` and `eks`: patterns for tasks or pods that the drain neither stops nor waits for. */
+  leave: workPatterns(),
+  /**
+   * How many of the workload's instances drain at a time, from 1 to 1000. The others queue for a slot, and then get
+   * their whole deadline.
    * @default 1 with `safeToStop`, otherwise no limit
    */
   maxConcurrent: wholeNumber(1, 1000).optional(),
@@ -61,53 +65,55 @@ export const workloadKeys = {
    */
   deadline: duration(20, MAX_DEADLINE_SECONDS).optional(),
   /**
-   * What happens when a drain is not clean: `continue` or `abandon` the action, or `retain` the running instance.
-   * @default continue, or retain for stateful or with a volume
+   * What happens after a drain that is not clean: `continue` or `abandon` the lifecycle action, or `retain` the running
+   * instance.
+   * @default retain for the preset stateful or with a volume, otherwise continue
    */
   defaultResult: choice(['continue', 'abandon', 'retain']).optional(),
   /**
-   * How long Auto Scaling waits without a heartbeat, from 30s to 2h.
+   * The lifecycle hook's timeout: how long Auto Scaling waits without a heartbeat, from 30s to 2h.
    * @default the deadline, kept between 5m and 2h
    */
   heartbeatTimeout: duration(30, MAX_HEARTBEAT_TIMEOUT_SECONDS).optional(),
   /**
-   * The most heartbeats of one drain. One goes out each half `heartbeatTimeout`.
+   * The most heartbeats that one drain sends. A heartbeat is due after half of `heartbeatTimeout`.
    * @default enough for the deadline
    */
   maxHeartbeats: wholeNumber(0, 100_000).optional(),
   /**
-   * How long new requests may still arrive after deregistration.
+   * The settle time: how long the app keeps serving after deregistration, because new requests may still arrive.
    * @default 30s for an ALB or a Classic load balancer, 150s for an NLB
    */
   settle: duration(0, MAX_DEADLINE_SECONDS).optional(),
   ...trafficKeys,
   /**
-   * The instance tag that holds the app's version, for the drain's record.
+   * The instance tag from which the record takes the app's version.
    * @default Version
    */
   versionTag: names.tagKey.optional(),
   /**
-   * Asks the app for its version, which then wins over the tag. Its timeout is 2s.
-   * @default the tag alone
+   * A step that asks the app for its version. The record prefers the answer to `versionTag`. Timeout: 2s.
+   * @default only the tag is read
    */
   version: versionStep.optional(),
   /**
-   * Tells the app that a drain has begun, while it must still serve. Its timeout is 10s.
-   * @default the marker file alone
+   * A step that tells the app that a drain has begun. The app must keep serving. Timeout: 10s.
+   * @default only the marker file is created
    */
   markDraining: actionStep.optional(),
   /**
-   * Ships the last logs. The app has stopped by then, so this can only be a `run`. Its timeout is 15s.
-   * @default nothing is done
+   * A `run` step that ships the last logs, after the app has stopped. Timeout: 15s.
+   * @default none
    */
   flushLogs: commandStep.optional(),
   ...agentKeys,
   /**
-   * Holds each new instance until it is set up, ready and registered. `{}` takes the defaults.
+   * Adds a launch hook, which keeps a new instance out of service until it is set up, ready and registered. `{}` takes
+   * the defaults.
    * @default a launch only undoes an earlier drain
    */
   launch: launch.optional(),
-  /** Hands an EBS volume from each instance to its replacement. */
+  /** Hands an EBS volume from an instance that leaves to its replacement. */
   volume: volume.optional(),
   /**
    * Whether to `replace` a Spot instance on a rebalance recommendation, or `ignore` it.
@@ -119,11 +125,11 @@ export const workloadKeys = {
    * @default replace
    */
   maintenance: choice(['ignore', 'replace']).optional(),
-  /** Stops a refresh or pauses scale-in after repeated unclean drains. `{}` takes the defaults. */
+  /** Cancels an instance refresh or pauses scale-in after repeated unclean drains. `{}` takes the defaults. */
   breaker: breaker.optional(),
   /**
-   * The ARN of an SNS topic that gets a message when this workload needs a person. In the CDK, also an `ITopic`.
-   * @default the coordinator's alarms alone
+   * The ARN of an SNS topic that gets an alert when this workload needs a person. The CDK also takes an `ITopic`.
+   * @default no alerts, only the coordinator's alarms
    */
   alertTopic: names.topic.optional(),
 };

@@ -7,10 +7,13 @@ import type { Problem } from './problems';
 import { problemsOf } from './settings';
 
 export const SECTIONS = {
-  network: { schema: networkSchema, meaning: 'Runs the steps of a drain in a VPC, to reach a private EKS endpoint.' },
+  network: {
+    schema: networkSchema,
+    meaning: 'Puts the function that runs drains in a VPC, to reach a private EKS endpoint.',
+  },
   allow: {
     schema: allowSchema,
-    meaning: "What the teams' own workloads may need, beyond what the workloads of this file need.",
+    meaning: "The features that teams' own workloads may use, beyond those that the workloads in this file use.",
   },
   ...COMPANY_SECTIONS,
 };

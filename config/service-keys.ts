@@ -9,72 +9,85 @@ import { choice, duration, flag, ports } from './values';
 
 export const serviceKeys = {
   /**
-   * The kind of app, which sets the other keys' defaults.
-   * @default the workload's, or http
+   * The kind of app, which sets the defaults of the other keys.
+   * @default the workload's preset, or else http
    */
   preset: choice(PRESET_NAMES).optional(),
-  /** The app's systemd unit, a pattern such as `sidekiq@*`, or its Windows service. An app with no unit or container needs a `stop` that is a `run`. */
+  /**
+   * The app's systemd unit, a pattern of units such as `sidekiq@*`, or its Windows service. An app with neither
+   * `service` nor `container` needs `stop.run`.
+   */
   service: names.unitName.optional(),
-  /** The app's Docker container, in place of `service`. */
+  /** The name of the app's Docker container, in place of `service`. */
   container: names.containerName.optional(),
   /**
-   * The TCP or UDP port whose traffic is the app's work, or a list of them. A `get` or `post` goes to the first.
+   * The app's TCP or UDP port, or a list of up to 32. Traffic on these ports is active work. A `get` or `post` goes to
+   * the first port.
    * @default every listener of the unit or container
    */
   port: ports.optional(),
-  /** When an open connection stops counting as work, for an app with no count of its own. */
+  /** Rules for when an open connection stops counting as active work. They apply to an app with no count of its own. */
   connections: connections.optional(),
   /**
-   * The app speaks the protocol of `asg-drain/drainable`: `true` for the control port 9901, or another port.
+   * Whether the app speaks the drain protocol, as `asg-drain/drainable` does: `true` for the control port 9901, or the
+   * number of another control port.
    * @default `port` for queue-worker and batch, otherwise false
    */
   drainable: names.drainable.optional(),
   /**
-   * Tells the app to take no new work, once traffic has settled. Its timeout is 10s.
+   * A step that tells the app to take no new work, after the settle time. Timeout: 10s.
    * @default the preset's
    */
   stopAdmission: actionStep.optional(),
   /**
-   * Counts running work: a bare number, a JSON `field` or a Prometheus `metric`. One sample's timeout is 5s. With `exit`, the app's clean exit is the proof.
+   * A step that counts the app's active work, as a bare number, a JSON `field` or a Prometheus `metric`. With the value
+   * `exit`, the app's clean exit is the proof of idle. Timeout: 5s for each sample.
    * @default the preset's
    */
   activeWork: z.union([z.literal('exit'), countStep]).optional(),
   /**
-   * The app exits by itself after `stopAdmission`, so a clean exit is no crash.
+   * Whether the app exits by itself after `stopAdmission`. If so, a clean exit is not taken for a crash.
    * @default true if `activeWork` is `exit` or `stopAdmission` is the app's stop signal or `TERM`
    */
   exitsWhenDrained: flag.optional(),
   /**
-   * Ends the wait when the count, the completed items and `activeWork.progress` all stay the same for this long.
+   * Ends the wait for idle when the count, the completed items and `activeWork.progress` have all stayed the same for
+   * this long.
    * @default no limit
    */
   stallLimit: duration(1, MAX_DEADLINE_SECONDS).optional(),
-  /** Tells an app that is still busy that its time is nearly up. Its timeout is 10s. */
+  /** A step that warns an app that is still busy shortly before the time for work ends. Timeout: 10s. */
   lastCall: lastCallStep.optional(),
   /**
-   * Asks for JSON with the numbers of items `completed`, `cancelled` and `unknown`. Its timeout is 2s.
+   * A step that asks the app how many items it has `completed`, `cancelled` and left `unknown`, as JSON. Timeout: 2s.
    * @default the status of a drainable app
    */
   items: itemsStep.optional(),
-  /** Holds the stop until it works, or the time for work ends. One try's timeout is 30s. */
+  /**
+   * A step that must succeed before the app is stopped. It is tried once a second until the time for work ends.
+   * Timeout: 30s for each try.
+   */
   safeToStop: checkStep.optional(),
-  /** Makes the app give up its leadership. Its timeout is 30s. */
+  /** A step that makes the app give up its leadership. Timeout: 30s. */
   stepDown: actionStep.optional(),
-  /** Makes the app refuse writes. Its timeout is 30s. */
+  /** A step that makes the app refuse writes. Timeout: 30s. */
   stopWrites: actionStep.optional(),
   /**
-   * Saves the app's state before it is stopped. Without a timeout it has 30s, or 2m for batch, and half of what remains of the time for work.
+   * A step that saves the app's state before the app is stopped. Without a `timeout`, it also gets half of the unused
+   * time for work. Timeout: 30s, or 2m for `batch`.
    * @default the preset's
    */
   checkpoint: actionStep.optional(),
-  /** Releases the app's lock or lease, after the checkpoint. Its timeout is 10s. */
+  /** A step that makes the app give up its lock or lease, after `checkpoint`. Timeout: 10s. */
   releaseLock: actionStep.optional(),
   /**
-   * Stops the app. Without a timeout it has all the time that is left, and at least 30s, or 45s for spring-boot. For a cluster it is only a timeout, 1m, in which tasks or pods stop when time is up.
-   * @default as the unit or image says
+   * The step that stops the app. Without a `timeout`, it gets all the time that is left. For `ecs` and `eks` it takes
+   * only a `timeout`, for the tasks or pods that remain when the time for work ends. Timeout: at least 30s, 45s for
+   * `spring-boot`, and 1m for `ecs` and `eks`.
+   * @default the stop that the unit or image defines
    */
   stop: actionStep.optional(),
-  /** A command for when the app has stopped, such as one that unregisters it. Its timeout is 30s. */
+  /** A `run` step for after the app has stopped, such as one that unregisters a CI runner. Timeout: 30s. */
   afterStop: commandStep.optional(),
 };
 

@@ -10,35 +10,42 @@ export const stepKeys = {
    * @default the step's own, scaled down to fit a short deadline
    */
   timeout: duration(1, MAX_DEADLINE_SECONDS).optional(),
-  /** A path to GET, on loopback. */
+  /** The path of an HTTP GET request, which goes to loopback. */
   get: names.urlPath.optional(),
-  /** A path to POST to, on loopback. */
+  /** The path of an HTTP POST request, which goes to loopback. */
   post: names.urlPath.optional(),
-  /** A command to run on the instance, in sh, or on Windows in PowerShell. */
+  /** A command to run on the instance: in sh on Linux, and in PowerShell on Windows. */
   run: names.command.optional(),
-  /** A signal for the app's main process, or the children of a shell that does not trap it, such as `TERM` or `SIGUSR1`. */
+  /**
+   * A signal for the app's main process, such as `TERM` or `SIGUSR1`. If that process is a shell that does not trap the
+   * signal, its children get it.
+   */
   signal: names.signalName.optional(),
   /**
-   * The port of a request.
-   * @default the service's
+   * The port for `get` or `post`.
+   * @default the service's first `port`
    */
   port: wholeNumber(1, 65535).optional(),
-  /** A Unix socket for a request, in place of a port. */
+  /** The path of a Unix socket for `get` or `post`, in place of a port. */
   socket: names.filePath.optional(),
   /**
-   * Makes the request over TLS. It stays on the instance, and the certificate is not checked.
+   * Whether `get` or `post` uses TLS. The certificate is not checked, because the request stays on the instance.
    * @default false
    */
   https: flag.optional(),
-  /** Headers of a request, each with the file on the instance whose first line is its value. */
+  /**
+   * Headers for `get` or `post`: a map from a header's name to a file on the instance. The file's first line is the
+   * value.
+   */
   headerFiles: names.headerFiles.optional(),
   /**
-   * Who runs a `run`, with the environment and working directory of the app's main process while there is one.
+   * The user who runs `run`. While the app runs, the command also gets the environment and working directory of its
+   * main process.
    * @default root, with the SSM agent's environment
    */
   user: names.userName.optional(),
   /**
-   * The exit codes with which a `run` has worked.
+   * The exit codes of `run` that count as success, from 0 to 123.
    * @default [0]
    */
   exitCodes: z.array(wholeNumber(0, 123)).min(1).readonly().optional(),
@@ -47,7 +54,7 @@ export const stepKeys = {
    * @default the whole answer
    */
   field: names.jsonField.optional(),
-  /** A Prometheus metric whose series are summed, with exact labels if any: `in_flight{handler="api"}`. */
+  /** A Prometheus metric whose series are summed. Labels, if given, must match exactly: `in_flight{handler="api"}`. */
   metric: names.metricSelector.optional(),
   /**
    * The time from one sample to the next, from 1s to 1m.
@@ -57,7 +64,7 @@ export const stepKeys = {
   /** A dotted path to a value in the JSON answer whose change counts as progress for `stallLimit`. */
   progress: names.jsonField.optional(),
   /**
-   * How long before the wait for work ends.
+   * How long before the end of the time for work the step runs.
    * @default 1m
    */
   before: duration(1, MAX_DEADLINE_SECONDS).optional(),

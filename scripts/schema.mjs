@@ -40,7 +40,7 @@ function readDocComments(node) {
     // The lists of agents and of traffic sources each add keys to a workload. A log agent declares its own.
     const keys = AGENTS[map]?.schema.shape ?? keyMaps[map.endsWith('Keys') ? map : 'workloadKeys'];
     const schema = keys[node.name.text];
-    comments.set(schema, { meaning: comment.comment, byDefault: comment.tags?.[0].comment });
+    comments.set(schema, { meaning: comment.comment.replaceAll('\n', ' '), byDefault: comment.tags?.[0].comment });
   }
   ts.forEachChild(node, readDocComments);
 }
@@ -63,7 +63,9 @@ comments.get(keyMaps.workloadKeys.deadline).byDefault = [...new Set(PRESET_NAMES
   .join('; ');
 
 for (const [key, schema] of Object.entries(keyMaps.allowLists)) {
-  const what = PRESET_NAMES.includes(key) ? `The clusters that ${code(`preset: ${key}`)}` : `The ids that ${code(key)}`;
+  const what = PRESET_NAMES.includes(key)
+    ? `The clusters that a team's ${code(key)} workload`
+    : `The ids that a team's ${code(key)}`;
   comments.set(schema, { meaning: `${what} may name.`, byDefault: 'none' });
 }
 
@@ -126,34 +128,37 @@ function stepsThatTake(key) {
 const stepKeys = Object.keys(keyMaps.stepKeys);
 const withoutStepKeys = (keys) =>
   Object.fromEntries(Object.entries(keys).filter(([key, schema]) => schema !== keyMaps.stepKeys[key]));
-const tables = [
-  table(['Workload key', 'Meaning', 'Default'], rows(keyMaps.workloadKeys)),
-  table(['Service key', 'Meaning', 'Default'], rows(keyMaps.serviceKeys)),
-  table(
-    ['Step key', 'Meaning', 'Default', 'Steps'],
+const COLUMNS = ['Key', 'Meaning', 'Default'];
+/** By the heading under which each stands in the manual. */
+const tables = {
+  'Workload keys': table(COLUMNS, rows(keyMaps.workloadKeys)),
+  'Service keys': table(COLUMNS, rows(keyMaps.serviceKeys)),
+  'Step keys': table(
+    [...COLUMNS, 'Steps that take it'],
     rows(keyMaps.stepKeys).map((row, index) => [...row, stepsThatTake(stepKeys[index])]),
   ),
-  table(
-    ['Agent key', 'Meaning', 'Default'],
+  'Keys of Consul and the log agents': table(
+    COLUMNS,
     Object.entries(AGENTS).flatMap(([name, { schema }]) => rows(withoutStepKeys(schema.shape), `${name}.`)),
   ),
-  table(
-    ['Section key', 'Meaning', 'Default'],
+  'Keys of connections, launch, volume and breaker': table(
+    COLUMNS,
     ['connections', 'launch', 'volume', 'breaker'].flatMap((section) => rows(keyMaps[`${section}Keys`], `${section}.`)),
   ),
-  table(
-    ['Top-level key', 'Meaning', 'Default'],
+  'Top-level keys': table(
+    COLUMNS,
     Object.entries(SECTIONS).flatMap(([key, { schema, meaning, byDefault }]) =>
       schema.shape ? rows(schema.shape, `${key}.`) : [[code(key), meaning, byDefault]],
     ),
   ),
-].join('\n\n');
+};
+const sections = Object.entries(tables).map(([heading, text]) => `### ${heading}\n\n${text}`);
 
 const files = {
   'asg-drain.schema.json': JSON.stringify(jsonSchema),
   [MANUAL]: readFileSync(MANUAL, 'utf8').replace(
     /(?<=<!-- keys: npm run schema -->).*(?=<!-- end of keys -->)/s,
-    () => `\n\n${tables}\n\n`,
+    () => `\n\n${sections.join('\n\n')}\n\n`,
   ),
 };
 

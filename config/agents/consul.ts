@@ -11,19 +11,19 @@ export const CONSUL_SETTLE_SECONDS = 10;
 
 export const consulKeys = {
   /**
-   * Its systemd unit, which a launch starts if the agent has left.
+   * The Consul agent's systemd unit. A launch starts it if a drain made the agent leave.
    * @default consul
    */
   service: names.unitName.optional(),
   /**
-   * The port of the agent's HTTP API.
+   * The port of the Consul agent's HTTP API.
    * @default 8500
    */
   port: wholeNumber(1, 65535).optional(),
   /** The file on the instance that holds an ACL token with `node:write` and `agent:write`. */
   tokenFile: names.filePath.optional(),
   /**
-   * How long clients may go on using the instance once it is in maintenance.
+   * How long the app keeps serving after the node has entered maintenance mode, because clients may still use it.
    * @default 10s
    */
   settle: duration(0, MAX_DEADLINE_SECONDS).optional(),

@@ -6,7 +6,10 @@ import { logAgentConfigs } from './log-agents';
 
 /** The agents that ship no logs, by their key in a workload. Editors and the manual show these comments. */
 const OTHER_AGENTS = {
-  /** Puts the node in Consul's maintenance mode first, and leaves once the app has stopped. `{}` takes the defaults. Its timeout is 10s. */
+  /**
+   * Puts the node in Consul's maintenance mode when a drain begins, and makes the Consul agent leave after the app has
+   * stopped. `{}` takes the defaults. Timeout: 10s.
+   */
   consul,
 } satisfies { [Name in keyof Workload]?: Agent<z.ZodType, NonNullable<Workload[Name]>> };
 

@@ -4,11 +4,20 @@ import { targetGroups } from './target-groups';
 
 /** Every kind of traffic source, by its key in a workload and a plan. Editors and the manual show these comments. */
 export const TRAFFIC_SOURCES = {
-  /** ARNs of target groups to leave, beyond those attached to the group or tagged with the workload. */
+  /**
+   * ARNs of target groups from which a drain deregisters the instance, besides those attached to the group or tagged
+   * with the workload.
+   */
   targetGroups,
-  /** Names of Classic load balancers to leave, beyond those attached to the group. */
+  /**
+   * Names of Classic load balancers from which a drain deregisters the instance, besides those attached to the group or
+   * tagged with the workload.
+   */
   classicLoadBalancers,
-  /** Ids of Cloud Map services to leave. Clients then get the service's DNS TTL, or `settle` if it is set. */
+  /**
+   * Ids of Cloud Map services from which a drain deregisters the instance. The settle time is the service's DNS TTL and
+   * at least 30s, unless `settle` is set.
+   */
   cloudMapServices,
 };
 

@@ -35,5 +35,6 @@ export async function buildDrainable() {
     noticesFor(outdir, builds),
     [resolve(outdir, 'package.json'), `${JSON.stringify(ownManifest, null, 2)}\n`],
     [resolve(outdir, 'LICENSE'), readFileSync('LICENSE')],
+    [resolve(outdir, 'README.md'), readFileSync('drainable/README.md')],
   ];
 }

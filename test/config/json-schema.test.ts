@@ -18,8 +18,8 @@ test('the JSON Schema and the key tables are current', () => {
 
 test("asg-drain.yaml and the manual's examples are valid", () => {
   const examples = [
-    ...['configuration', 'workloads', 'recipes']
-      .map((page) => read(`docs/${page}.md`))
+    ...['configuration', 'integrations', 'protocol', 'recipes']
+      .map((page) => read(`docs/reference/${page}.md`))
       .join('')
       .matchAll(/```yaml\n(.*?)```/gs),
   ].map((match) => match[1]);

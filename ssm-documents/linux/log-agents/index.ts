@@ -5,9 +5,9 @@ import type { LogAgent } from './log-agent';
 
 /** Every log agent, by its key in a workload. Editors and the manual show these comments. */
 export const LOG_AGENTS = {
-  /** Waits until Fluent Bit has no backlog, then stops it. `{}` takes the defaults. Its timeout is 30s. */
+  /** Makes a drain wait until Fluent Bit has no backlog, and then stop it. `{}` takes the defaults. Timeout: 30s. */
   fluentBit,
-  /** Waits until the CloudWatch agent has shipped `files`. Its timeout is 30s. */
+  /** Makes a drain wait until the CloudWatch agent has shipped the log files in `files`. Timeout: 30s. */
   cloudWatchAgent,
 };
 

@@ -4,10 +4,13 @@ import { logAgent } from '../log-agent';
 
 export const cloudWatchAgent = logAgent({
   keys: {
-    /** The log files that must be shipped to their end. `*` and `?` match those that the agent follows. */
+    /**
+     * The log files that must be shipped to their end. A path with `*` or `?` means the matching files that the agent
+     * follows. Required.
+     */
     files: { type: 'filePaths', isRequired: true },
     /**
-     * Where the agent notes how much of each file it has shipped.
+     * The directory in which the agent notes how much of each file it has shipped.
      * @default /opt/aws/amazon-cloudwatch-agent/logs/state
      */
     stateDirectory: { type: 'filePath' },

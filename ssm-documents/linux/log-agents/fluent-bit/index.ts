@@ -5,17 +5,17 @@ import { logAgent } from '../log-agent';
 export const fluentBit = logAgent({
   keys: {
     /**
-     * Its systemd unit.
+     * Fluent Bit's systemd unit.
      * @default fluent-bit
      */
     service: { type: 'unitName' },
     /**
-     * The port of its HTTP server, which needs `storage.metrics` on.
+     * The port of Fluent Bit's HTTP server. `storage.metrics` must be on.
      * @default 2020
      */
     port: { type: 'port' },
     /**
-     * How long it may take for the app's last line to show in its metrics.
+     * How long the app's last log line may take to show in Fluent Bit's metrics.
      * @default 6s
      */
     settle: { type: 'duration' },
