@@ -1,4 +1,4 @@
-/** Nodes to drain, each with what asg-drain and `kubectl drain` do to it. docs/guides/eks.md has the comparison. */
+/** Nodes to drain, each with what asg-drain and `kubectl drain` do to it. docs/reference/clusters.md has the comparison. */
 import { eventually } from './support/kubernetes';
 import type { Site } from './support/kubernetes-objects';
 

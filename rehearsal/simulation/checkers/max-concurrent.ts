@@ -14,7 +14,7 @@ function beganAt({ cloud, cluster }: Evidence, { instance, action }: Departure):
   return Math.min(...[...commands, ...stops].map(({ at }) => at).filter((at) => at >= action!.openedAt));
 }
 
-/** docs/guides/eks.md names the drains that may exceed the limit: under Spot, finished, unable to wait, out of time, or resumed. */
+/** docs/reference/clusters.md names the drains that may exceed the limit: under Spot, finished, unable to wait, out of time, or resumed. */
 export const maxConcurrentHolds: Checker = function* (evidence) {
   const { departures, cloud } = evidence;
   const lostOwner = ({ instance }: Departure) =>
