@@ -54,7 +54,7 @@ function drawBudget(workload: Workload, colours: Colours): string[] {
     },
     { name: 'finish', seconds: budget.finishSeconds, mark: colours.yellow('▒'), holds: finish.join(', ') },
     {
-      name: 'release',
+      name: 'volume',
       seconds: budget.releaseSeconds,
       mark: colours.magenta('▓'),
       holds: workload.volume?.snapshot ? 'snapshot, detach' : 'detach',

@@ -12,7 +12,7 @@ export function pick<Value>(what: string, name: string, choices: Record<string, 
 /** The workload that `--workload` names, or the only one. */
 export function pickWorkload(workloads: readonly Workload[], name?: string): Workload {
   if (name === undefined && workloads.length === 0)
-    throw new Error('The configuration file has no workloads. Add one under workloads, or pass another --config.');
+    throw new InvalidArgumentError('The configuration file has no workloads. Add one, or pass another --config.');
   const byName = Object.fromEntries(workloads.map((workload) => [workload.name, workload]));
   if (name === undefined && workloads.length > 1) {
     throw new InvalidArgumentError(`Name the app's workload with --workload: ${Object.keys(byName).join(', ')}.`);

@@ -18,7 +18,7 @@ export type DurationInput = string | { toSeconds(): number };
 const EMPTY = new Refusal('is empty', 'Give it a value, or remove it.');
 const TOKEN = new Refusal(
   'is a CDK token, whose value is known only at deploy',
-  `Give a literal value: only ${TRAFFIC_KEYS.slice(0, -1).join(', ')} and ${TRAFFIC_KEYS.at(-1)} take tokens.`,
+  `Give a literal value: only ${TRAFFIC_KEYS.join(', ')} and alertTopic take tokens.`,
 );
 
 /** The CDK encodes a token as a marked string, or as a number near -1.888e289. */

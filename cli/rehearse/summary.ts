@@ -93,7 +93,7 @@ function unknownsOf({ unknowns = [] }: RehearsalResult, stream: NodeJS.WriteStre
   return [
     'A host may differ:',
     ...unknowns.map((unknown) => wrap(stream, printable(unknown), '  ')),
-    wrap(stream, 'To drain the real app on a test host, use "asg-drain script".', '  '),
+    wrap(stream, 'To drain the real app on a test host, use "asg-drain script". A cluster needs a staging node.', '  '),
   ];
 }
 

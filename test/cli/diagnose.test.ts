@@ -229,6 +229,8 @@ story("compares a weighted group's desired capacity with units, not with instanc
   const refresh = { Preferences: { MinHealthyPercentage: 50 } };
   expect(run('refresh-lowers-capacity', { desired: 12 }, { refresh })).toMatchObject({ harmless: true });
   expect(run('refresh-lowers-capacity', { desired: 16 }, { refresh })).toMatchObject({ harmless: false });
+  const stateful = { refresh, record: { plan: { volume: { mount: '/data' } } } };
+  expect(run('refresh-lowers-capacity', { desired: 16 }, stateful)).toBeUndefined();
 });
 
 story('explains duplicate jobs, late work and spent heartbeats', async ({ cloud, leave, look, evidence }) => {

@@ -25,7 +25,7 @@ export const permissionDenied: Diagnosis = (evidence) => {
     cause: `The coordinator ${isOver ? 'was' : 'is'} denied ${calls || 'a call'}.`,
     evidence: [...lines, !!evidence.owner?.redriveCount && 'The execution was redriven'],
     advice:
-      'Deploy the stack again if its role was edited. Otherwise a service control policy or a permissions boundary denies the call.',
+      'If somebody edited the role, undo that edit: a deploy with no change does not. Otherwise a service control policy or a permissions boundary denies the call.',
     next: onInstance(evidence, isOver ? 'show' : 'replay'),
   };
 };

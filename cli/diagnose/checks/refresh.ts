@@ -39,6 +39,8 @@ export const refreshLowersCapacity: Diagnosis = (evidence) => {
   const { refresh, group } = evidence;
   const percentage = refresh?.Preferences?.MinHealthyPercentage;
   if (!refresh || !group || percentage === undefined || percentage >= 100) return undefined;
+  // A replacement needs the old instance's volume, so it cannot be launched first.
+  if (evidence.record?.plan.volume) return undefined;
   const units = unitsOf(inService(group));
   return {
     harmless: !!refresh.EndTime || units > group.desired / 2,
