@@ -1,6 +1,6 @@
 import { fateOf } from '../../../lambdas/core/record';
 import type { LifecycleAction } from '../../cloud';
-import { wasDeadAt, type Checker, type Departure, type Evidence } from '../evidence';
+import { waitsForAPerson, wasDeadAt, type Checker, type Departure, type Evidence } from '../evidence';
 import { finishAskedAt, grantedMs } from '../steering';
 import { recoveredAt } from './recovery';
 import { writesOf } from './writes';
@@ -46,6 +46,8 @@ export const oneDecision: Checker = function* (evidence) {
     if (action.by === 'call') yield* followsPolicy(evidence, departure, action);
   }
   for (const { instance, action, record } of evidence.arrivals) {
+    // Its deadline starts when it has a volume, and the stored one moves only at each check.
+    if (record && waitsForAPerson(record)) continue;
     const limit = Math.max(recoveredAt(evidence, action.openedAt), (record?.deadlineAt ?? 0) + SLACK_MS);
     if ((action.closedAt ?? evidence.endedAt) > limit) yield `the launch of ${instance.id} waited too long`;
   }
