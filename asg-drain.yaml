@@ -5,9 +5,9 @@ workloads:
   api:
     preset: http
     service: api # the systemd unit
-    port: 8080 # optional: without it, the drain finds the unit's listeners
     deadline: 10m
     defaultResult: continue
     # An app with drain endpoints can also have its background work waited for:
+    # port: 8080
     # stopAdmission: { post: /internal/drain }
     # activeWork: { get: /internal/active-requests }

@@ -209,7 +209,7 @@ export class YamlSource {
           ...place,
           path: [key],
           message: `is already set on line ${firstLine}`,
-          fix: 'Keep one of the two.',
+          fix: 'Merge the two into one, or keep only one.',
         });
     }
   }

@@ -1,5 +1,7 @@
 /** The work that the user's own app is given: our HTTP requests, or the user's client. */
 import { sleep } from '../clock';
+import { Host } from '../host';
+import { said } from '../host/ports';
 import { Client } from '../stage/client';
 import type { LiveInstance } from '../stage/live-instance';
 import type { Stage } from '../stage/stage';
@@ -21,6 +23,14 @@ const FIRST_CONNECTION_SECONDS = 60;
 /** Lets the user's programs keep the two sides apart, where they share a queue or a database. */
 export const sideVariables = (stage: Stage) => ({ REHEARSAL_SIDE: stage.hasCoordinator ? 'with' : 'without' });
 
+/** A server can bind its port, and then fail to load its code. */
+async function refuseIfAppHasDied({ live }: Stage): Promise<void> {
+  const hosts = await Promise.all(live.map(({ host }) => host));
+  const units = hosts.flatMap((host) => (host instanceof Host ? host.units : []));
+  const dead = units.find(({ exitDescription }) => exitDescription);
+  if (dead) throw new CannotRehearse(`${dead.options.name} ${dead.exitDescription} before the drain.${said(dead)}`);
+}
+
 function refuseIfNoneIsAnswered({ traffic }: Stage, path: string): void {
   const errors = traffic.exchanges.filter(({ endedAt }) => endedAt).map(({ error }) => error);
   if (errors.length === 0 || errors.includes(undefined)) return;
@@ -34,8 +44,11 @@ function refuseIfNoneIsAnswered({ traffic }: Stage, path: string): void {
 export async function startRequests(stage: Stage, { destinations }: Fleet, path: string): Promise<EndLoad> {
   stage.traffic.flow(50, destinations, () => path);
   await sleep(WARM_UP_MS);
+  await refuseIfAppHasDied(stage);
   refuseIfNoneIsAnswered(stage, path);
   return async () => {
+    const open = stage.traffic.exchanges.filter(({ endedAt }) => !endedAt).length;
+    if (open > 0) stage.say(`requests that are still unanswered: ${open}`);
     await stage.traffic.finish();
     // A server that only stays silent shows no sooner.
     refuseIfNoneIsAnswered(stage, path);
@@ -55,6 +68,7 @@ export async function startClient(stage: Stage, fleet: Fleet, command: string, i
   const giveUpAt = Date.now() + FIRST_CONNECTION_SECONDS * 1000;
   while (isServer && client.relay.connections + client.runs === 0 && Date.now() < giveUpAt) await sleep(25);
   await sleep(isServer ? WARM_UP_MS : PRODUCER_WARM_UP_MS);
+  if (isServer) await refuseIfAppHasDied(stage);
   const [failure] = client.failures;
   if (failure) {
     const said = failure.output && ` It wrote:\n${failure.output}`;

@@ -66,7 +66,7 @@ function udpAddressOf(port: number): string | undefined {
   return address && (/^0{24}01000000$/.test(address) ? '::1' : '127.0.0.1');
 }
 
-function said({ stderrTail }: Unit): string {
+export function said({ stderrTail }: Unit): string {
   const text = stripVTControlCharacters(stderrTail).trim();
   return text && ` It wrote:\n${text}`;
 }

@@ -9,6 +9,10 @@ function rehearse(workload: string, command = 'node server.js') {
   const cwd = folderWith({
     'asg-drain.yaml': `workloads:\n  shop: ${workload}\n`,
     'server.js': SERVER,
+    'broken.js': `require('net').createServer(() => {
+      console.error('No module named app');
+      process.exit(3);
+    }).listen(process.env.PORT, '127.0.0.1');`,
     'worker.sh': `trap 'leaving=1' TERM; until [ "$leaving" ]; do sleep 1; done`,
   });
   return run(['rehearse', '--json', '--app', command], { cwd });
@@ -24,6 +28,11 @@ test.concurrent.each(['{ service: shop }', '{ service: shop, port: [8080, 8443] 
     expect([code, stderr]).toEqual([0, expect.stringContaining('idle after 5s of silence here')]);
   },
 );
+
+test.concurrent('a server that dies after it has bound its port is refused with its own words', async () => {
+  const { code, stderr } = await rehearse('{ service: shop }', 'node broken.js');
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/code 3 before the drain. It wrote:\s+No module named app/)]);
+});
 
 test.concurrent('a silence that the workload sets is kept', async () => {
   const { json, stderr } = await rehearse('{ service: shop, connections: { silence: 8s } }');
