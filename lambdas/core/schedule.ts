@@ -4,6 +4,8 @@ import { type CommonRecord, isDrain, type LifecycleRecord, stepOf } from './reco
 import { extendedSeconds, extensionsOf, wasToldToFinish } from './steering';
 
 const FIRST_WINDOW_MS = 60_000;
+/** An app behind an ALB can need the settle time and then a minute of silence. Each further command is billed. */
+const FIRST_COMMAND_MS = 90_000;
 const LONGEST_WINDOW_MS = 15 * 60_000;
 /** For this long after an extension, commands report after the short window, so that a person soon has the answer. */
 const CONFIRMING_MS = 60_000;
@@ -128,15 +130,16 @@ function nextHeartbeatAt(record: LifecycleRecord, now: number): number {
   return Math.min(nextTryAt(dueAt, now), isUrgent ? now + Math.max(1000, leftMs / 8) : Infinity);
 }
 
-/** How long one command waits on the instance before it reports. It grows, so that a long drain costs few calls. */
+/** How long to wait for an event before checking anyway. It grows, so that a long drain costs few calls. */
 export const pollWindowMs = (elapsedMs: number) => clamp(4 * elapsedMs, FIRST_WINDOW_MS, LONGEST_WINDOW_MS);
 
+/** Until when a command waits on the instance before it reports. */
 function pollWindowEnd(record: LifecycleRecord, now: number): number {
   const warning = warnAt(record) > now ? warnAt(record) : Infinity;
   const isConfirming = extensionsOf(record).some(
     ({ status, at }) => status === 'unconfirmed' && now < at + CONFIRMING_MS,
   );
-  const windowMs = isConfirming ? SHORT_WINDOW_MS : pollWindowMs(now - record.startedAt);
+  const windowMs = isConfirming ? SHORT_WINDOW_MS : Math.max(FIRST_COMMAND_MS, pollWindowMs(now - record.startedAt));
   return Math.round(Math.min(now + windowMs, nextHeartbeatAt(record, now), warning));
 }
 

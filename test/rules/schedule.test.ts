@@ -43,9 +43,12 @@ test.each([
   [1, 4],
   [3, 12],
   [60, 15],
-])('after %d minutes, a command waits on the instance for %d', (elapsed, window) =>
+])('after %d minutes, an event is awaited for %d', (elapsed, window) =>
   expect(schedule.pollWindowMs(elapsed * MINUTE)).toBe(window * MINUTE),
 );
+
+test('the first command outlasts the settle time of an ALB and a minute of silence', () =>
+  expect(schedule.parametersFor(drain(), 0).sliceUntil).toBe(90 * SECOND));
 
 test.each([
   ['the time asked for', 10, 40, 30],
