@@ -1,6 +1,7 @@
 /** Mass drains that a limit holds back: `maxConcurrent`, Lambda's quota or Auto Scaling's rate. On the virtual clock. */
 import { seededRandom, sleep } from '../../rehearsal/clock';
 import { ModelApp } from '../../rehearsal/model/app';
+import { lightened } from './lighten';
 import { HTTP, limitRates, limitedCalls, mean, row, simulated, tags } from './world';
 
 const SECOND = 1000;
@@ -60,7 +61,7 @@ export function massDrain({ count, work, stop = [0, 0], settings = {}, share = 1
     drawMs(count, stop, seed + 1).forEach((ms, index) => (instances[index].app.stopMs = ms));
     const startedAt = Date.now();
     instances.forEach((instance) => cloud.scaleIn(instance));
-    await allEnded(cloud, count);
+    await lightened(cloud, () => allEnded(cloud, count));
 
     const drained = (await deployment.records()).filter(({ outcome }) => outcome === 'drained');
     const sweepChecks = cloud.calls.filter(({ service, caller }) => service === 'ec2' && /Reconciler/.test(caller));
