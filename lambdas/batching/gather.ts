@@ -15,6 +15,8 @@ const BATCH = 50;
 const MARGIN_MS = 150;
 /** Spreads the batches of one window over the lowest rate limit. */
 const STAGGER_MS = 200;
+/** The last batch must still end within the function's timeout. */
+const LONGEST_STAGGER_MS = 18_000;
 
 /** The tasks that this invocation is to run: its own, none, or a batch that includes its own. */
 export async function gather<Own extends { step: string }>(batches: Batches, task: Own): Promise<Own[]> {
@@ -25,7 +27,7 @@ export async function gather<Own extends { step: string }>(batches: Batches, tas
 
   const number = Math.floor(position / BATCH);
   const batch = `${window} ${number}`;
-  const collectedAt = endsAt + MARGIN_MS + number * STAGGER_MS;
+  const collectedAt = endsAt + MARGIN_MS + ((number * STAGGER_MS) % LONGEST_STAGGER_MS);
   if (position % BATCH > 0) {
     await batches.leave(batch, position, task);
     return Date.now() < collectedAt - MARGIN_MS / 2 ? [] : [task];

@@ -1,3 +1,4 @@
+import { readAlone, sharedReads } from '../batching/shared-reads';
 import type { Plan } from '../core/plan';
 import type { DrainRecord } from '../core/record';
 import { absenceCountsAt, workUntil } from '../core/schedule';
@@ -24,7 +25,11 @@ export const deregisterTargets: Stage<DrainRecord> = {
     if (plan.cluster && mode !== 'watch') await job.attempt(cordon(job, instance));
     // A node's other addresses are those of its pods and tasks, which their scheduler deregisters in its own time.
     const addresses = plan.cluster ? instance.addresses.slice(0, 1) : instance.addresses;
-    const found = await job.context.traffic.findRegistrations(job.record, { ...instance, addresses }, job.attempt);
+    const { traffic, batches, combiner } = job.context;
+    const { hookState, lastHeartbeatAt } = job.record;
+    // An instance whose hook has not fired is in service, so Auto Scaling can still register it somewhere.
+    const shared = hookState.is === 'open' ? sharedReads(batches, combiner, lastHeartbeatAt) : readAlone;
+    const found = await traffic.findRegistrations(job.record, { ...instance, addresses }, job.attempt, shared);
     // Nothing would register a watched instance again, so it keeps its registrations.
     const leaving = found.registrations.filter(({ listed }) => !listed || mode !== 'watch');
     const listed = leaving.filter((registration) => registration.listed);

@@ -12,6 +12,8 @@ export function createContext(runtime: Runtime) {
     stateMachineArn: setting(runtime.env, 'STATE_MACHINE_ARN'),
     /** When each group, by its ARN, was last seen to have another coordinator's hook. */
     rivalsGroups: new Map<string, number>(),
+    /** When a sweep first saw each instance wait without an open record. */
+    unclaimedSince: new Map<string, number>(),
     sizes: sizesApi(common.groups.client),
     retention: retentionApi(common.groups.client),
     documents: documentsApi(runtime.clientConfig),

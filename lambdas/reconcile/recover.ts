@@ -10,10 +10,9 @@ import type { Context } from './context';
 import { hooksThatMayHold, isHeld, type Member } from './holding';
 import { watchQueues } from './queues';
 import { trackRetained } from './retained';
+import { leftToClaims, LONGEST_CLAIM_MS } from './unclaimed';
 
 const MINUTE_MS = 60_000;
-/** Claim takes seconds, even in a mass drain. */
-const LONGEST_CLAIM_MS = 3 * MINUTE_MS;
 /** A function that cannot run fails every drain, so the oldest few tell. */
 const DRAINS_SAMPLED = 3;
 
@@ -23,10 +22,9 @@ export async function recoverDrains(context: Context, tagged: readonly Group[], 
   // Nothing is published while nothing drains, as a metric costs only in the hours in which it has data.
   if (draining > 0) emit(context, { OpenDrains: [draining, 'Count'] });
   const members = await membersOf(context, attachments, tagged);
-  const waiting = [...members]
-    .filter(([, member]) => hooksThatMayHold(context, member).length > 0)
-    .map(([instanceId]) => instanceId);
-  const candidates = new Set([...waiting, ...open.map(({ instanceId }) => instanceId)]);
+  const waiting = [...members].filter(([, member]) => hooksThatMayHold(context, member).length > 0);
+  const claimed = new Set(open.map(({ instanceId }) => instanceId));
+  const candidates = new Set([...waiting.map(([instanceId]) => instanceId), ...claimed]);
 
   // The list saves calls. It may be stale or fail, because Claim asks about the owner again.
   const listed =
@@ -36,7 +34,11 @@ export async function recoverDrains(context: Context, tagged: readonly Group[], 
   for (const { instanceId, owner } of open) if (running.has(owner)) candidates.delete(instanceId);
   const owners = new Set(open.map(({ owner }) => owner));
   const executionArns = [...running.keys()];
-  let isAnyUnclaimed = false;
+  const unclaimed = waiting.filter(([instanceId]) => !claimed.has(instanceId));
+  const claimsBegan = [...running].flatMap(([arn, startedAt]) => (owners.has(arn) ? [] : startedAt));
+  const left = leftToClaims(context, unclaimed, claimsBegan, Date.now());
+  for (const instanceId of left) candidates.delete(instanceId);
+  let isAnyUnclaimed = left.length > 0;
   for (const instanceId of candidates) {
     await context.isolated({ instanceId }, async () => {
       const latest = await context.records.latest(instanceId);

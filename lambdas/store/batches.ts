@@ -1,9 +1,14 @@
-/** Where invocations leave their tasks for a batch. All of it is short-lived, and may be lost without harm. */
+/** Where invocations leave their tasks for a batch, and batches their answers. Any of it may be lost without harm. */
 import { expiryIn, IS_NEW, type Table } from './table';
 
 const KEPT_SECONDS = 3600;
 const keyOf = (name: string, sk: string) => ({ pk: `batch ${name}`, sk });
 const pad = (position: number) => String(position).padStart(6, '0');
+
+interface Answer<Reply> {
+  readonly askedAt: number;
+  readonly reply: Reply;
+}
 
 export function batchesApi(table: Table) {
   return {
@@ -24,6 +29,14 @@ export function batchesApi(table: Table) {
 
     collect: async <Task>(batch: string) =>
       (await table.all<{ task: string }>(`batch ${batch}`)).map(({ task }) => JSON.parse(task) as Task),
+
+    leaveAnswer: (read: string, answer: Answer<unknown>) =>
+      table.put(keyOf(read, 'answer'), { answer: JSON.stringify(answer), expiresAt: expiryIn(KEPT_SECONDS) }),
+
+    async findAnswer<Reply>(read: string) {
+      const found = await table.get<{ answer: string }>(keyOf(read, 'answer'));
+      return found && (JSON.parse(found.answer) as Answer<Reply>);
+    },
   };
 }
 

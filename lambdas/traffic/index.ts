@@ -2,6 +2,7 @@ import { type ClientConfig, onFirstUse } from '../aws/client';
 import type { Group, groupsApi } from '../aws/groups';
 import type { Ec2Instance } from '../aws/instances';
 import { Combiner } from '../batching/combiner';
+import type { SharedRead } from '../batching/shared-reads';
 import type { Plan } from '../core/plan';
 import type { DrainRecord, SavedRegistration } from '../core/record';
 import type { Registration } from './source';
@@ -18,16 +19,29 @@ export function trafficApi(config: ClientConfig, combiner: Combiner, groups: Ret
   const tagging = taggingApi(config, combiner);
   const calls = byTrafficKey((key) => onFirstUse(async () => (await TRAFFIC_SOURCES[key].load())(config, combiner)));
 
+  async function attachedTo(name: string) {
+    const group = await groups.named(name);
+    return group && byTrafficKey((key) => idsOf(key, group));
+  }
+
   return {
     tagging,
     exists: async (key: TrafficKey, id: string) => (await calls[key]()).exists?.(id),
 
     /** Asks every traffic source of the workload for the instance's registration. */
-    async findRegistrations({ group: name, plan, hookState }: DrainRecord, instance: Ec2Instance, attempt: Attempt) {
-      const [group, tagged] = await Promise.all([attempt(groups.named(name)), attempt(tagging.balancersOf(plan.name))]);
+    async findRegistrations(
+      { group: name, plan, hookState }: DrainRecord,
+      instance: Ec2Instance,
+      attempt: Attempt,
+      shared: SharedRead,
+    ) {
+      const [group, tagged] = await Promise.all([
+        attempt(shared(`attached to ${name}`, () => attachedTo(name))),
+        attempt(shared(`tagged for ${plan.name}`, () => tagging.balancersOf(plan.name))),
+      ]);
       const ask = async (key: TrafficKey, id: string): Promise<{ absent: boolean; found?: FoundRegistration }> => {
         const attached = idsOf(key, group).includes(id);
-        const registration = await (await calls[key]()).registration(id, instance, attached);
+        const registration = await (await calls[key]()).registration(id, instance, attached, shared);
         const saved = attached ? undefined : { kind: TRAFFIC_SOURCES[key].kind, id, entries: registration?.entries };
         // By the time of the hook, Auto Scaling has deregistered the instance from all that is attached.
         const absent = !registration?.listed && (!attached || hookState.is === 'expected');

@@ -2,6 +2,7 @@ import type { Allowance } from '../aws/allowance';
 import type { ClientConfig } from '../aws/client';
 import type { Ec2Instance } from '../aws/ec2-instance';
 import type { Combiner } from '../batching/combiner';
+import type { SharedRead } from '../batching/shared-reads';
 
 /** A kind of traffic source. The config and the stack read this too, so only `load` may import an SDK client. */
 export interface TrafficSource {
@@ -21,8 +22,16 @@ export interface TrafficSource {
 export interface TrafficCalls {
   /** For a kind that is found by its tag, since the Tagging API can list one that was deleted. */
   exists?(id: string): Promise<boolean>;
-  /** Undefined when the source is gone, or has nothing to do with this instance. */
-  registration(id: string, instance: Ec2Instance, attached: boolean): Promise<Registration | undefined>;
+  /**
+   * Undefined when the source is gone, or has nothing to do with this instance. `shared` is for a read that the drains
+   * of a mass drain need not repeat.
+   */
+  registration(
+    id: string,
+    instance: Ec2Instance,
+    attached: boolean,
+    shared?: SharedRead,
+  ): Promise<Registration | undefined>;
   /** Registers the instance, by its saved `entries` if any. Returns what keeps it from getting traffic, if anything. */
   join(id: string, instance: Ec2Instance, entries?: readonly object[], port?: number): Promise<string | undefined>;
   /** For a load balancer: the ids of the targets that pass their health checks. */

@@ -38,9 +38,13 @@ async function perform(context: Context, state: State, task: Task): Promise<unkn
   }
 }
 
+/** A batch outlasts this much throttling. It is half of the shortest timeout of a batched task. */
+const BATCH_RETRIES_MS = 5000;
+
 async function performBatch(context: Context, state: State, own: Task): Promise<void> {
   const tasks = await gather(context.batches, own);
   context.combiner.isBatching = tasks.length > 1;
+  context.combiner.retriesUntil = Date.now() + BATCH_RETRIES_MS;
   const [first] = await Promise.allSettled(
     tasks.map(async (task) => {
       try {
@@ -64,7 +68,9 @@ export function createDrainHandler(runtime: Runtime) {
     if (isOldState(task)) return passOldState(task);
     context.throttled.clear();
     const state = STATES.get(task.step)!;
-    return state.batching ? performBatch(context, state, task) : perform(context, state, task);
+    // A pause makes no call, and would only take a place in a batch.
+    const isPause = state.batching === 'without one' && task.input.Payload.isPause;
+    return state.batching && !isPause ? performBatch(context, state, task) : perform(context, state, task);
   };
   return (event: Task | WakeUpEvent) => handle(event).finally(context.alerts.stored);
 }

@@ -13,11 +13,11 @@ import {
   heartbeatsAllowed,
   nextTryAt,
   retryAt,
-  secondsUntil,
   waitSeconds,
+  workUntil,
 } from '../core/schedule';
 import { dead } from '../core/verdict';
-import { measure, reportDenial } from '../runtime';
+import { measure, reportDenial, sleep } from '../runtime';
 import { TakenOver } from '../store/records';
 import { completeAction } from './complete';
 import type { Context } from './context';
@@ -29,7 +29,7 @@ import { type Answer, DONE, judged, STUCK } from './answer';
 import { entryOf, type Stage } from './stage';
 import { dueStage } from './stages';
 
-/** A stage that names its own time is queueing for a rate limit, where this many failures are no reason to back off. */
+/** For a drain that queues for a rate limit, this many failures in a row are no sign of trouble. */
 const FAILURES_IN_A_QUEUE = 6;
 
 /** The fence: reading the record fails with TakenOver once another execution owns it. */
@@ -38,6 +38,8 @@ const load = async (context: Context, { step, input }: Task) =>
 
 export async function runStage(context: Context, stage: Stage, task: Task): Promise<Cursor> {
   const before = task.input.Payload;
+  const earlyMs = (before.notBefore ?? 0) - Date.now();
+  if (earlyMs > 0 && earlyMs < 1000) await sleep(earlyMs);
   let job: Job | undefined;
   try {
     job = await load(context, task);
@@ -94,13 +96,25 @@ function noteCrash(job: Job) {
 const wasNotStarted = ({ arrival, record }: Job, stage: Stage) =>
   !!stage.start && arrival.error?.Error === LAMBDA_THROTTLED && Date.now() < finishBy(record);
 
-function reasonNotToRun(job: Job, stage: Stage, { notBefore = 0, isPause }: Cursor): Answer | undefined {
+/**
+ * AWS throttled the start of the stage's work, which explains the instance's silence. That befalls whole batches, and
+ * asking after each of their instances would use up other rate limits.
+ */
+const queuesToStart = ({ arrival, record }: Job, stage: Stage, failures: number) =>
+  !!stage.start &&
+  arrival.error?.Error === 'StepFailed' &&
+  record.problems.at(-1)?.code === 'throttled' &&
+  failures < FAILURES_IN_A_QUEUE &&
+  Date.now() < workUntil(record);
+
+function reasonNotToRun(job: Job, stage: Stage, { notBefore = 0, isPause, failures }: Cursor): Answer | undefined {
   const { record } = job;
   if (record.status !== 'open' || dueStage(record, Date.now()) !== stage) return DONE;
   // Nothing more is done to an instance whose action may be over: it may be in service again.
   if (record.hookState.is === 'doubted' && !record.outcome)
     return { is: 'postponed', until: nextTryAt(heartbeatDueAt(record), Date.now()) };
   if (Date.now() < notBefore) return { is: 'postponed', until: notBefore };
+  if (!isPause && queuesToStart(job, stage, failures)) return STUCK;
   // Nothing was started, so there is nothing to read.
   return (isPause && stage.start) || wasNotStarted(job, stage) ? DONE : undefined;
 }
@@ -148,7 +162,9 @@ function onward(job: Job, stage: Stage, answer: Answer, before: Cursor): Cursor 
   const waitFailed = !!job.arrival.error && job.arrival.error.Error !== 'States.Timeout' && !wasNotStarted(job, stage);
   const wait = (until: number, more: Partial<Cursor>): Cursor => {
     const skipsHeartbeat = stage === completeAction && isDecidedInTime(job, answer) && comesInTime(record, until);
-    const seconds = skipsHeartbeat ? secondsUntil(until, now) : waitSeconds(record, until, now);
+    // A Wait state counts whole seconds, so drains that were throttled together would call together again, and leave
+    // the rate limit unused in between. The next invocation sleeps for the rest.
+    const seconds = skipsHeartbeat ? Math.floor((until - now) / 1000) : waitSeconds(record, until, now);
     return { ...cursor, next: stage.waitState, waitSeconds: Math.max(seconds, stage.isWakeable ? 1 : 0), ...more };
   };
   if (answer.is === 'stuck' || waitFailed) {

@@ -89,3 +89,34 @@ test('under a Lambda quota of 10, 150 instances all stop taking work within 20 s
     await sleep(20 * SECOND);
     expect(instances.filter(({ app }) => app.refusingSince === undefined).length).toBe(0);
   }));
+
+test("in a mass drain, Auto Scaling's rate goes to releasing the instances", () =>
+  scenario({ workload: { heartbeatTimeout: '1h' }, latencies: { apiMs: 20 } }, async ({ cloud, add, calls }) => {
+    const groups = many(3, (_, index) => {
+      const name = `part-${index}`;
+      return cloud.addGroup({ name, tags: tagged, targetGroups: [cloud.addTargetGroup({ name, delaySeconds: 30 })] });
+    });
+    // Their hooks open just before a sweep.
+    await sleep(88 * SECOND);
+    cloud.rateLimits = { autoscaling: [{ actions: /./, burst: 2, refillPerSecond: 2 }] };
+    many(300, (_, index) => cloud.scaleIn(add({ group: groups[index % 3] })));
+    await sleep(30 * SECOND + 1.25 * 150 * SECOND);
+
+    expect(cloud.actions.map(({ by }) => by)).toEqual(Array(300).fill('call'));
+    expect(cloud.executions.length).toBe(300);
+    expect(calls('RecordLifecycleActionHeartbeat')).toEqual([]);
+  }));
+
+test('among many claims, an instance whose event was lost is still drained', () =>
+  scenario({ workload: { heartbeatTimeout: '5m' } }, async ({ cloud, add, decided }) => {
+    const lost = add();
+    cloud.faults.event = (event) =>
+      /Lifecycle/.test(event['detail-type']) && event.detail.EC2InstanceId === lost.id ? [] : undefined;
+    await sleep(58 * SECOND);
+    cloud.faults.call = ({ action }) => (action === 'DescribeAutoScalingInstances' ? { delayMs: 4000 } : undefined);
+    [lost, ...many(60, () => add())].forEach((instance) => cloud.scaleIn(instance));
+    const { record, tookMs } = await decided(lost);
+    expect(record).toMatchObject({ outcome: 'drained', trigger: 'sweep' });
+    expect(tookMs).toBeGreaterThan(MINUTE);
+    expect(tookMs).toBeLessThan(2 * MINUTE);
+  }));

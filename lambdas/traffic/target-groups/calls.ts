@@ -3,6 +3,7 @@ import { DEFAULT_SETTLE_SECONDS } from '../../core/settle';
 import type { Registration } from '../source';
 import { lazyClient, tagsOf, type ClientConfig } from '../../aws/client';
 import { Combiner } from '../../batching/combiner';
+import { readAlone } from '../../batching/shared-reads';
 import { tolerate } from '../../aws/errors';
 import { hasAddress, type Ec2Instance } from '../../aws/instances';
 
@@ -83,15 +84,22 @@ export function targetGroupsApi(config: ClientConfig, combiner = new Combiner())
       return behind < 0 ? undefined : `the instance is ${found?.[behind] ?? 'not listed'} in ${arn}`;
     },
 
-    async registration(arn: string, instance: Ec2Instance, attached: boolean): Promise<Registration | undefined> {
+    async registration(
+      arn: string,
+      instance: Ec2Instance,
+      attached: boolean,
+      shared = readAlone,
+    ): Promise<Registration | undefined> {
       // Unfiltered, because only the list tells on which ports and addresses the instance is registered.
-      const health = await healthOf(arn).catch(deleted);
-      const candidates = (health?.TargetHealthDescriptions ?? []).filter(
+      const readTargets = async () => (await healthOf(arn)).TargetHealthDescriptions ?? [];
+      // An absence from a group that is not attached is checked a second time, which needs a later list.
+      const health = await (attached ? shared(`targets ${arn}`, readTargets) : readTargets()).catch(deleted);
+      const candidates = (health ?? []).filter(
         ({ Target }) => Target?.Id === instance.instanceId || hasAddress(instance, Target?.Id),
       );
       if (!health || (candidates.length === 0 && !attached)) return undefined;
 
-      const group = await describe(arn);
+      const group = await shared(`target group ${arn}`, () => describe(arn));
       // The same private address in another VPC is another machine. A target outside the group's VPC has zone `all`.
       const own = candidates.filter(
         ({ Target }) =>
@@ -104,7 +112,7 @@ export function targetGroupsApi(config: ClientConfig, combiner = new Combiner())
         settleSeconds: DEFAULT_SETTLE_SECONDS[group.Protocol?.startsWith('HTTP') ? 'application' : 'network'],
         listed: own.length > 0,
         entries: targetsOf(own),
-        delaySeconds: async () => (await deregistration(arn)).delaySeconds,
+        delaySeconds: () => shared(`delay ${arn}`, async () => (await deregistration(arn)).delaySeconds),
         deregister: () => deregister(arn, targetsOf(open)),
       };
     },
