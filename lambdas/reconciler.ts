@@ -1,4 +1,6 @@
 import type { CloudFormationCustomResourceEvent, Context as Invocation } from 'aws-lambda';
+import pRetry from 'p-retry';
+import { isThrottled } from './aws/errors';
 import { RESERVATION_EVENT } from './core/names';
 import { sendAlerts } from './reconcile/alerts';
 import { createContext } from './reconcile/context';
@@ -13,6 +15,15 @@ import { advanceReplacements } from './reconcile/replace';
 import { isDue } from './reconcile/replacement-rules';
 import { findMissedNotices, relayReservationWarning, scheduleReplacements, type Warning } from './reconcile/warnings';
 import { emit, type Runtime } from './runtime';
+
+/** A mass drain leaves little of Auto Scaling's rate, and a sweep can do nothing without its first call. */
+const THROUGH_THROTTLING: pRetry.Options = {
+  retries: 5,
+  factor: 1,
+  onFailedAttempt(error) {
+    if (!isThrottled(error)) throw error;
+  },
+};
 
 /** Runs every minute, on launches, on EC2's early warnings, and for CloudFormation at each deploy and destroy. */
 export function createReconcilerHandler(runtime: Runtime) {
@@ -32,7 +43,10 @@ export function createReconcilerHandler(runtime: Runtime) {
       return;
     }
 
-    const [tagged, registry] = await Promise.all([context.groups.tagged(), context.registry.read()]);
+    const [tagged, registry] = await Promise.all([
+      pRetry(() => context.groups.tagged(), THROUGH_THROTTLING),
+      context.registry.read(),
+    ]);
     await context.isolated({}, () => recoverDrains(context, tagged, registry));
     await reconcileShare(context, invocation.awsRequestId, tagged, registry);
     await context.isolated({}, () => reportUndrained(context, registry));

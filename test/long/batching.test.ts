@@ -120,3 +120,15 @@ test('among many claims, an instance whose event was lost is still drained', () 
     expect(tookMs).toBeGreaterThan(MINUTE);
     expect(tookMs).toBeLessThan(2 * MINUTE);
   }));
+
+test('a sweep outlasts the throttling of its first call', () =>
+  scenario({}, async ({ cloud, logs }) => {
+    const sweeps = () => logs().filter(({ Sweeps }) => Sweeps).length;
+    const before = sweeps();
+    let throttled = 0;
+    cloud.faults.call = ({ action }) =>
+      action === 'DescribeAutoScalingGroups' && ++throttled <= 6 ? { error: 'throttle' } : undefined;
+    cloud.events.fireSchedules();
+    await sleep(30 * SECOND);
+    expect(sweeps()).toBe(before + 1);
+  }));
