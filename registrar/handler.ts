@@ -1,6 +1,6 @@
 /** The registrar: it serves the custom resources of CloudFormation, and the invocations of the Terraform module. */
 import type { CloudFormationCustomResourceEvent as ResourceEvent, Context as Invocation } from 'aws-lambda';
-import pRetry, { AbortError } from 'p-retry';
+import pRetry, { AbortError, type RetryContext } from 'p-retry';
 import { ConfigError } from '../config';
 import { answer, patiently } from '../lambdas/aws/custom-resource';
 import { describeError, isError } from '../lambdas/aws/errors';
@@ -29,7 +29,8 @@ const attemptsWithin =
   (timeLeftMs: () => number): Attempt =>
   async (step) => {
     const options = patiently(timeLeftMs());
-    if (options.maxRetryTime <= 1) throw new Error('The time for one deploy ran out. Deploy again to do the rest.');
+    if (options.maxRetryTime <= 1)
+      throw new Error("The registrar's function ran out of time. Deploy again, and it continues where it stopped.");
     const once = () =>
       step().catch((error: Error) => {
         if (isError(error, 'DocumentLimitExceeded')) throw new AbortError(FULL);
@@ -109,17 +110,17 @@ async function withdrawDirect(context: Context, caller: Caller, name: string, cl
 /** An apply that renames a module creates the new one while it destroys the old, so the name may be about to be free. */
 const WHILE_A_MODULE_LEAVES = {
   retries: 4,
-  onFailedAttempt(error: Error) {
-    if (!(error instanceof NameTaken) || error.owner === COORDINATOR_OWNER || error.owner.startsWith('arn:'))
-      throw error;
-  },
+  shouldRetry: ({ error }: RetryContext) =>
+    error instanceof NameTaken && error.owner !== COORDINATOR_OWNER && !error.owner.startsWith('arn:'),
 };
 
 async function serveDirect(context: Context, request: DirectRequest, requestId: string, attempt: Attempt) {
   const { owner, settings = null, tf } = request;
   const name = nameOf(request.name);
   if (typeof owner !== 'string' || !owner || owner === COORDINATOR_OWNER || !name)
-    throw new Error("Give the workload's name, its owner and its settings.");
+    throw new Error(
+      'The request lacks a valid name or owner. Send { "name": NAME, "owner": OWNER, "settings": { ... } }.',
+    );
   const caller = { owner, requestId };
   const claim = typeof request.claim === 'string' ? request.claim : undefined;
   if (tf?.action === 'delete') return attempt(() => withdrawDirect(context, caller, name, claim));
