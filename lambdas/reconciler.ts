@@ -1,5 +1,5 @@
 import type { CloudFormationCustomResourceEvent, Context as Invocation } from 'aws-lambda';
-import pRetry from 'p-retry';
+import pRetry, { type Options } from 'p-retry';
 import { isThrottled } from './aws/errors';
 import { RESERVATION_EVENT } from './core/names';
 import { sendAlerts } from './reconcile/alerts';
@@ -17,13 +17,7 @@ import { findMissedNotices, relayReservationWarning, scheduleReplacements, type 
 import { emit, type Runtime } from './runtime';
 
 /** A mass drain leaves little of Auto Scaling's rate, and a sweep can do nothing without its first call. */
-const THROUGH_THROTTLING: pRetry.Options = {
-  retries: 5,
-  factor: 1,
-  onFailedAttempt(error) {
-    if (!isThrottled(error)) throw error;
-  },
-};
+const THROUGH_THROTTLING: Options = { retries: 5, factor: 1, shouldRetry: ({ error }) => isThrottled(error) };
 
 /** Runs every minute, on launches, on EC2's early warnings, and for CloudFormation at each deploy and destroy. */
 export function createReconcilerHandler(runtime: Runtime) {
