@@ -35,7 +35,7 @@ test('without an answer, status gives the last count, its age and the reason', (
     const account = await accountIn(cloud);
     const [sound, ...others] = [add({ workMs: HOUR }), add({ agent: 'offline' }), add({ agent: 'stuck' })];
     [sound, ...others].forEach((instance) => cloud.scaleIn(instance));
-    await sleep(80 * SECOND);
+    await sleep(110 * SECOND);
     const rowsOf = ({ draining }) => [sound, ...others].map(({ id }) => draining.find((row) => row.instanceId === id));
     const askedAt = Date.now();
     expect(rowsOf(await readStatus(account)).map((row) => row.liveUnavailable)).toEqual([
