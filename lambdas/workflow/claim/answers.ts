@@ -19,7 +19,8 @@ export type Claimant = { readonly signal: Signal; readonly owner: string; readon
 /** An event can be ahead of what AWS's reads and calls know. Together these pass the refusal gap. */
 const RECHECK_SECONDS = [1, 3, 7];
 
-const LONGEST_CLAIM_MS = 60 * 60_000;
+/** Far longer than any write of a claim can be delayed. */
+const EXPIRY_MARGIN_MS = 60 * 60_000;
 
 export const mayRecheck = ({ rechecks = 0 }: Signal) => rechecks < RECHECK_SECONDS.length;
 
@@ -56,7 +57,7 @@ export async function create(context: Context, opening: LifecycleRecord, previou
  */
 async function renewExpiry({ records }: Context, previous: LifecycleRecord) {
   const now = Date.now();
-  if ((previous.expiresAt ?? 0) * 1000 > now + LONGEST_CLAIM_MS) return;
+  if ((previous.expiresAt ?? 0) * 1000 > now + EXPIRY_MARGIN_MS) return;
   if (!(await records.replace(previous, filed(false, now))))
     throw new Error('the last record changed during the claim');
 }
