@@ -1,7 +1,7 @@
 import { DynamoDB } from '@aws-sdk/client-dynamodb';
 import { marshall } from '@aws-sdk/util-dynamodb';
 import { MINUTE, SECOND, sleep } from '../support/scenario';
-import { RELEASE_LAG_MS, inCluster, work } from './clusters';
+import { RELEASE_LAG_MS, inCluster, work } from '../workflow/clusters';
 
 const inEcs = (options, story) => inCluster('ecs', options, story);
 const statusOf = (cluster, instance) => cluster.hosts.get(instance).status.now;

@@ -3,10 +3,10 @@ import { findingsOf } from '../../cli/diagnose/checks';
 import { gather } from '../../cli/diagnose/evidence';
 import { readStatus } from '../../cli/status/read';
 import { MINUTE, release, SECOND, sleep } from '../support/scenario';
-import { readFixture, readTemplate } from './fixtures';
-import { playback } from './playback';
-import { stories, type Story, workloads } from './stories';
-import { upgradeDuring } from './upgrade';
+import { readFixture, readTemplate } from '../upgrade/fixtures';
+import { playback } from '../upgrade/playback';
+import { stories, type Story, workloads } from '../upgrade/stories';
+import { upgradeDuring } from '../upgrade/upgrade';
 
 const from = (name, seconds) => playback(readFixture(`${name}-${seconds}`), seconds);
 const moments = Object.entries(stories).flatMap(([name, { recordedAt }]) =>

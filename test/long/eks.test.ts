@@ -1,6 +1,6 @@
 import { workUntil } from '../../lambdas/core/schedule';
 import { MINUTE, SECOND, launching, sleep } from '../support/scenario';
-import { POLL_LAG_MS, drainUnderQuota, inCluster, work } from './clusters';
+import { POLL_LAG_MS, drainUnderQuota, inCluster, work } from '../workflow/clusters';
 
 const inEks = (options, story) => inCluster('eks', options, story);
 const OUT_OF_LOAD_BALANCERS = 'node.kubernetes.io/exclude-from-external-load-balancers';

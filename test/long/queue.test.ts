@@ -1,5 +1,5 @@
 import { MINUTE, SECOND, scenario, sleep } from '../support/scenario';
-import { POLL_LAG_MS, RELEASE_LAG_MS, inCluster, work } from './clusters';
+import { POLL_LAG_MS, RELEASE_LAG_MS, inCluster, work } from '../workflow/clusters';
 
 const stepOf = ({ steps }, wanted) => steps.find(({ name }) => name === wanted);
 const turnOf = (record) => ({ from: stepOf(record, 'TakeTurn').endedAt, to: record.endedAt });

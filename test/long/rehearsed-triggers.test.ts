@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { chooseGameDay } from '../../cli/rehearse/choose';
 import { run } from '../support/cli';
-import { ownApp, project } from './project';
+import { ownApp, project } from '../rehearse/project';
 
 const withOwnApp = (more, trigger = undefined) => ({
   app: ['node app.js'],
