@@ -110,8 +110,11 @@ async function isBusy(context: Context, group: Group, attachment: Attachment, de
   if (replacements.some((one) => one.inGroup === group.name && holdsGroup(one, Date.now()))) return true;
   for (const { instanceId, state } of group.members) {
     if (isAboutToWait(state)) return true;
-    if (hooksThatMayHold(context, { state, attachment }).length > 0) {
-      if ((await records.latest(instanceId))?.status !== 'closed') return true;
+    const hooks = hooksThatMayHold(context, { state, attachment });
+    if (hooks.length > 0) {
+      const latest = await records.latest(instanceId);
+      // The record of an instance's launch is no decision on its termination.
+      if (latest?.status !== 'closed' || !hooks.includes(latest.hook)) return true;
       if (await isHeld(context, instanceId, { state, attachment })) return true;
     }
     if (detaching && needsUndoing(state) && returns(await records.latest(instanceId))) return true;

@@ -1,4 +1,4 @@
-import { MINUTE, SECOND, scenario, sleep, tagged } from '../support/scenario';
+import { launching, MINUTE, SECOND, scenario, sleep, tagged } from '../support/scenario';
 
 const TAG = 'asg-drain:workload';
 
@@ -56,6 +56,21 @@ test('destroying the stack removes its hooks and documents, and keeps the record
     await deployment.stack.destroy();
     expect([group.hooks.size, cloud.ssm.documents.size]).toEqual([0, 0]);
     expect(await deployment.records()).toHaveLength(1);
+  }));
+
+test('a destroy spares a leaving instance whose last record is its launch, though a heartbeat is refused', () =>
+  scenario({ workload: { launch: {} }, group: launching() }, async ({ cloud, group, deployment, launched, decided }) => {
+    const instance = cloud.scaleOut(group);
+    await launched(instance);
+    let heartbeats = 0;
+    const isRefused = ({ action }) => action === 'RecordLifecycleActionHeartbeat' && ++heartbeats === 1;
+    cloud.faults = { event: () => [], call: (call) => (isRefused(call) ? { refuseOpenAction: true } : undefined) };
+    cloud.scaleIn(instance);
+    const destroying = deployment.stack.destroy();
+    await sleep(15 * SECOND);
+    cloud.faults = {};
+    expect((await decided(instance)).action.by).toBe('call');
+    await destroying;
   }));
 
 test('a destroy spares an instance that had just begun to leave, though no event or read shows it yet', () =>
