@@ -39,6 +39,7 @@ const load = async (context: Context, { step, input }: Task) =>
 
 export async function runStage(context: Context, stage: Stage, task: Task): Promise<Cursor> {
   const before = task.input.Payload;
+  // A Wait state counts whole seconds, so the last fraction of a second is slept here.
   const earlyMs = (before.notBefore ?? 0) - Date.now();
   if (earlyMs > 0 && earlyMs < 1000) await sleep(earlyMs);
   let job: Job | undefined;
@@ -70,7 +71,8 @@ async function advance(job: Job, stage: Stage, before: Cursor): Promise<Answer> 
   noteCrash(job);
   const unrecorded = caughtUp(job.record, before.lease);
   if (unrecorded) await job.save(() => unrecorded);
-  // Auto Scaling may not tell: if a person has ended a retained instance again, the new action takes our calls.
+  // The hook has probably expired, yet our calls may still succeed: a person who terminates a retained instance opens
+  // a new action, which accepts them.
   if (job.record.hookState.is === 'open' && Date.now() > hookExpiresAt(job.record)) job.count('StuckDrains');
   if (stage !== completeAction) await keepHookAlive(job);
   const answer = reasonNotToRun(job, stage, before) ?? (await perform(job, stage, before));

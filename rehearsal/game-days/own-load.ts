@@ -1,7 +1,7 @@
 /** The work that the user's own app is given: our HTTP requests, or the user's client. */
 import { sleep } from '../clock';
 import { Host } from '../host';
-import { said } from '../host/ports';
+import { stderrSentence } from '../host/ports';
 import { Client } from '../stage/client';
 import type { LiveInstance } from '../stage/live-instance';
 import type { Stage } from '../stage/stage';
@@ -28,7 +28,8 @@ async function refuseIfAppHasDied({ live }: Stage): Promise<void> {
   const hosts = await Promise.all(live.map(({ host }) => host));
   const units = hosts.flatMap((host) => (host instanceof Host ? host.units : []));
   const dead = units.find(({ exitDescription }) => exitDescription);
-  if (dead) throw new CannotRehearse(`${dead.options.name} ${dead.exitDescription} before the drain.${said(dead)}`);
+  if (dead)
+    throw new CannotRehearse(`${dead.options.name} ${dead.exitDescription} before the drain.${stderrSentence(dead)}`);
 }
 
 function refuseIfNoneIsAnswered({ traffic }: Stage, path: string): void {

@@ -49,12 +49,14 @@ export async function waitUntilListening(host: Host, port: number, timeoutSecond
     await sleep(25);
     const dead = host.units.find((unit) => unit.exitDescription);
     if (dead) {
-      throw new Error(`${dead.options.name} ${dead.exitDescription} before it listened on port ${port}.${said(dead)}`);
+      throw new Error(
+        `${dead.options.name} ${dead.exitDescription} before it listened on port ${port}.${stderrSentence(dead)}`,
+      );
     }
   }
   throw new Error(
     `Nothing listened on port ${port} within ${timeoutSeconds} s. Does the app take its port from PORT?` +
-      host.units.map(said).join(''),
+      host.units.map(stderrSentence).join(''),
   );
 }
 
@@ -66,7 +68,7 @@ function udpAddressOf(port: number): string | undefined {
   return address && (/^0{24}01000000$/.test(address) ? '::1' : '127.0.0.1');
 }
 
-export function said({ stderrTail }: Unit): string {
+export function stderrSentence({ stderrTail }: Unit): string {
   const text = stripVTControlCharacters(stderrTail).trim();
   return text && ` It wrote:\n${text}`;
 }

@@ -39,10 +39,11 @@ const compressed = new Map<string, string>();
  * Node's own zlib may give other bytes on another machine, which would replace the document at each deploy.
  */
 function compress(shell: string): string {
-  const code = () => strToU8(shell.replace(/^# shellcheck .*\n/gm, ''));
-  const packed = compressed.get(shell) ?? Buffer.from(gzipSync(code(), { mtime: 0 })).toString('base64');
-  compressed.set(shell, packed);
-  return `functions=$(echo ${packed} | base64 -d | gzip -d) || exit 1\neval "$functions"`;
+  if (!compressed.has(shell)) {
+    const withoutLintDirectives = shell.replace(/^# shellcheck .*\n/gm, '');
+    compressed.set(shell, Buffer.from(gzipSync(strToU8(withoutLintDirectives), { mtime: 0 })).toString('base64'));
+  }
+  return `functions=$(echo ${compressed.get(shell)!} | base64 -d | gzip -d) || exit 1\neval "$functions"`;
 }
 
 /** `summary` is shown before the person is asked. The order's times count from 0. */

@@ -52,8 +52,8 @@ export async function create(context: Context, opening: LifecycleRecord, previou
 }
 
 /**
- * A record that was kept for an instance's return may now expire. But none may do so during a claim, since a rival
- * claim would then count from 1 again, and both would create a record.
+ * Gives the previous record a new expiry, if it has none or is about to expire. It has none while its instance is
+ * expected back. If it expired during this claim, a rival claim would number its record 1, and both would succeed.
  */
 async function renewExpiry({ records }: Context, previous: LifecycleRecord) {
   const now = Date.now();
